@@ -1,0 +1,47 @@
+# Every target works in a fresh clone, given Python 3.11+ and Rust, and installs what it
+# needs into .venv.
+
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+ACTIVATE := . $(BIN)/activate &&
+RUST_SOURCES := Cargo.toml Cargo.lock $(shell find rust -name '*.rs')
+
+.PHONY: demo test lint format clean
+
+demo: $(VENV)/.built
+	$(BIN)/graftwood demo
+
+test: $(VENV)/.built $(VENV)/.tools
+	cargo test --locked
+	$(BIN)/pytest
+
+lint: $(VENV)/.tools
+	cargo fmt --check
+	$(ACTIVATE) cargo clippy --locked --all-targets --features python -- -D warnings
+	RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+
+format: $(VENV)/.tools
+	cargo fmt
+	$(BIN)/ruff check --select I --fix
+	$(BIN)/ruff format
+
+clean:
+	rm -rf $(VENV) target dist python/graftwood/_core.*.so
+
+# Dependency groups need pip 25.1.
+$(VENV)/.created:
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet "pip>=25.1" "maturin>=1.9,<2"
+	touch $@
+
+$(VENV)/.built: $(VENV)/.created pyproject.toml $(RUST_SOURCES)
+	$(ACTIVATE) pip install --quiet --no-build-isolation --editable ".[cli]"
+	touch $@
+
+$(VENV)/.tools: $(VENV)/.created pyproject.toml | $(VENV)/.built
+	$(ACTIVATE) pip install --quiet --no-build-isolation --group dev --editable ".[cli,dask,plot,sklearn]"
+	touch $@
