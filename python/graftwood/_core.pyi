@@ -1,0 +1,96 @@
+"""The Rust core. Every array passed in must be C-contiguous, aligned and in native byte order."""
+
+from collections.abc import Callable
+from typing import TypeAlias, TypedDict, final
+
+import numpy as np
+from numpy.typing import NDArray
+
+_Floats: TypeAlias = NDArray[np.float32] | NDArray[np.float64]
+_F64: TypeAlias = NDArray[np.float64]
+_I64: TypeAlias = NDArray[np.int64]
+_U32: TypeAlias = NDArray[np.uint32]
+
+# A neighbour graph in CSR form: (indptr, indices, distances).
+_Graph: TypeAlias = tuple[_I64, _I64, _F64]
+# Points under a metric. Under "precomputed": a square or condensed matrix, or a graph.
+_Data: TypeAlias = _Floats | _Graph
+# (threads, or None for every core; a callback for the phase and its fraction done, or None).
+_Control: TypeAlias = tuple[int | None, Callable[[str, float], object] | None]
+
+__version__: str
+MAX_ROWS: int
+METRICS: list[str]
+
+def instruction_set() -> str: ...
+def distance_matrix(
+    x: _Floats, y: _Floats | None, metric: str, square: bool, control: _Control
+) -> _F64: ...
+def knn(
+    data: _Data, metric: str, k: int, queries: _Floats | None, exact: bool | None, control: _Control
+) -> tuple[_I64, _F64, bool]:
+    """Return indices, distances and whether the search was exact. `exact=None` is "auto"."""
+
+def nearest_columns(distances: _Data, columns: int, k: int, control: _Control) -> tuple[_I64, _F64]:
+    """Return the k least entries of each row of a dense or sparse table of distances.
+
+    A sparse row with fewer entries is padded with index -1 and distance inf.
+    """
+
+def mst(data: _Data, metric: str, algorithm: str, control: _Control) -> tuple[_I64, _F64]: ...
+def priorities(edges: _I64, weights: _F64, alpha: float) -> _F64: ...
+def priority_mst(x: _Floats, n_clusters: int, alpha: float, control: _Control) -> Tree: ...
+
+@final
+class Rounds:
+    """The round loop of `priority_mst`. It copies `x`."""
+
+    def __new__(cls, x: _Floats, n_clusters: int, alpha: float, control: _Control) -> Rounds: ...
+    def advance(self, control: _Control) -> tuple[_F64, _I64, _F64, _F64, _I64] | None:
+        """Play a round, and return its nodes, edges, weights, priorities and merges.
+
+        A merge is a pair of nodes: the one visited, and one that it took.
+        """
+
+@final
+class Tree:
+    """A merge tree. The constructor checks its arrays, and the getters return copies."""
+
+    def __new__(cls, leaves: _U32, parents: _U32, steps: _U32) -> Tree: ...
+    @property
+    def leaves(self) -> _U32: ...
+    @property
+    def parents(self) -> _U32: ...
+    @property
+    def steps(self) -> _U32: ...
+    @property
+    def n_leaves(self) -> int: ...
+    def cut(self, n_clusters: int) -> tuple[_I64, _I64]:
+        """Return the labels and the sizes."""
+
+    def linkage(self) -> _F64: ...
+
+class _Fit(TypedDict):
+    tree: Tree
+    # The level asked for, or else the rule's own choice.
+    n_clusters: int
+    # The best levels and their scores, best first.
+    suggested_cuts: list[tuple[int, float]]
+    # Score, RI and RC of the tree's last len(merge_scores) merges, in merge order.
+    merge_scores: _F64
+    # Both for each row. The flag knows nothing of cuts, so it may cover a whole cluster.
+    outlier_scores: _F64
+    is_outlier: NDArray[np.bool_]
+    exact: bool
+
+def chameleon(
+    data: _Data,
+    metric: str,
+    n_clusters: int | None,
+    # ("adaptive", min_cluster_size), ("product", alpha) or ("thresholds", RI, RC).
+    rule: tuple[str, int | None] | tuple[str, float] | tuple[str, float, float],
+    n_neighbors: int | None,
+    max_part_fraction: float | None,
+    exact: bool | None,
+    control: _Control,
+) -> _Fit: ...

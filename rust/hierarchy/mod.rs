@@ -1,0 +1,8 @@
+//! The merge tree that both methods build, its cuts, and its export to SciPy.
+
+mod cut;
+mod linkage;
+mod tree;
+
+pub use cut::{Cut, check_n_clusters};
+pub use tree::MergeTree;

@@ -1,0 +1,8 @@
+//! Graph-based hierarchical clustering.
+
+mod error;
+pub mod hierarchy;
+pub mod points;
+pub mod runtime;
+
+pub use error::{Error, Result};

@@ -1,0 +1,107 @@
+//! Which rows are copies of each other.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use rayon::prelude::*;
+
+use super::{DisjointSets, Rows, ranking};
+use crate::Result;
+use crate::runtime::{Run, memory};
+
+/// The distinct objects among some rows, numbered by rank.
+///
+/// Ranks break every tie, so they must not depend on the order of the rows. They follow the
+/// lexicographic order of the coordinates or, where there are none, the row numbers.
+#[derive(Debug, Clone)]
+pub struct Distinct {
+    /// All rows by rank, and copies by row number.
+    rows: Vec<u32>,
+    /// Where each rank starts in `rows`, and where the last ends. `None` if no row has a copy.
+    starts: Option<Vec<u32>>,
+}
+
+impl Distinct {
+    pub(crate) fn of(rows: &Rows, run: &Run) -> Result<Self> {
+        let sorted = ranking::sort_rows(rows, run)?;
+        Ok(Self::from_sorted(sorted.len(), |place| ranking::unpack(sorted[place])))
+    }
+
+    /// Each of `len` rows on its own, ranked by row number.
+    pub(crate) fn identity(len: usize) -> Self {
+        Self { rows: (0..len as u32).collect(), starts: None }
+    }
+
+    /// Rows joined by a chain of `copies` are one object, ranked by its lowest row.
+    pub(crate) fn joining(len: usize, copies: impl IntoIterator<Item = [u32; 2]>) -> Self {
+        let mut sets = DisjointSets::new(len);
+        for [a, b] in copies {
+            sets.join(a, b);
+        }
+        let mut sorted: Vec<(u32, u32)> =
+            (0..len as u32).map(|row| (sets.find(row), row)).collect();
+        sorted.sort_unstable();
+        Self::from_sorted(len, |place| (sorted[place].1, sorted[place].0 != sorted[place].1))
+    }
+
+    /// `entry` gives the row in each place, and whether it is a copy of the one before.
+    fn from_sorted(len: usize, entry: impl Fn(usize) -> (u32, bool) + Sync) -> Self {
+        let places = || (0..len).into_par_iter().with_min_len(1 << 14);
+        let starts = places().any(|place| entry(place).1).then(|| {
+            (0..len).filter(|&place| !entry(place).1).chain([len]).map(|p| p as u32).collect()
+        });
+        Self { rows: places().map(|place| entry(place).0).collect(), starts }
+    }
+
+    /// The number of distinct objects.
+    pub fn len(&self) -> usize {
+        self.starts.as_ref().map_or(self.rows.len(), |starts| starts.len() - 1)
+    }
+
+    /// Whether there are no rows.
+    pub fn is_empty(&self) -> bool {
+        self.rows.is_empty()
+    }
+
+    /// The number of rows, copies included.
+    pub fn n_rows(&self) -> usize {
+        self.rows.len()
+    }
+
+    /// Whether any two rows are identical.
+    pub fn has_copies(&self) -> bool {
+        self.starts.is_some()
+    }
+
+    /// The rows of one rank, rising.
+    #[inline]
+    pub fn rows(&self, rank: usize) -> &[u32] {
+        match &self.starts {
+            Some(starts) => &self.rows[starts[rank] as usize..starts[rank + 1] as usize],
+            None => std::slice::from_ref(&self.rows[rank]),
+        }
+    }
+
+    /// The lowest row of one rank, which stands for its copies.
+    #[inline]
+    pub fn first_row(&self, rank: usize) -> usize {
+        self.rows(rank)[0] as usize
+    }
+
+    /// How many rows have one rank.
+    #[inline]
+    pub fn count(&self, rank: usize) -> usize {
+        self.starts.as_ref().map_or(1, |starts| (starts[rank + 1] - starts[rank]) as usize)
+    }
+
+    /// The rank of each row.
+    pub fn ranks(&self) -> Vec<u32> {
+        let mut ranks = vec![0; self.n_rows()];
+        let shared = memory::shared_u32(&mut ranks);
+        (0..self.len()).into_par_iter().with_min_len(1 << 14).for_each(|rank| {
+            for &row in self.rows(rank) {
+                shared[row as usize].store(rank as u32, Relaxed);
+            }
+        });
+        ranks
+    }
+}

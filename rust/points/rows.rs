@@ -1,0 +1,140 @@
+//! The coordinates that the kernels see, worked out as each row is read.
+
+use rayon::prelude::*;
+
+use super::{Distinct, Matrix, Values, with_values};
+use crate::error::ensure;
+use crate::runtime::{Run, memory};
+use crate::{Error, Result};
+
+/// Beyond these magnitudes the square of a difference overflows or vanishes.
+const LARGEST: f64 = 1e140;
+const SMALLEST: f64 = 1e-130;
+
+/// Checked rows. Those scaled to unit length are scaled on reading, so the input is never copied.
+#[derive(Debug, Clone)]
+pub struct Rows<'a> {
+    matrix: Matrix<'a>,
+    to_unit_length: Option<Vec<UnitScale>>,
+}
+
+/// Dividing by the largest entry first gives rows that are exact multiples of each other the
+/// same bits, and keeps the sum of squares in range.
+#[derive(Debug, Clone, Copy)]
+struct UnitScale {
+    largest: f64,
+    factor: f64,
+}
+
+impl UnitScale {
+    fn of(row: &[f64]) -> Self {
+        let largest = row.iter().fold(0.0, |largest: f64, value| largest.max(value.abs()));
+        let squares: f64 = row.iter().map(|value| (value / largest) * (value / largest)).sum();
+        Self { largest, factor: squares.sqrt().recip() }
+    }
+
+    #[inline(always)]
+    fn apply(self, value: f64) -> f64 {
+        value / self.largest * self.factor
+    }
+}
+
+impl<'a> Rows<'a> {
+    /// Rows whose squared distances neither overflow nor vanish.
+    pub fn checked(matrix: Matrix<'a>, run: &Run) -> Result<Self> {
+        let is_unusual =
+            |value: f64| !(value == 0.0 || (SMALLEST..=LARGEST).contains(&value.abs()));
+        if matrix.values.find(is_unusual, run)?.is_some() {
+            matrix.require_finite(run)?;
+            let rule =
+                format!("magnitudes must be in the range up to {LARGEST:e}; rescale the data");
+            matrix.refuse(|value| value.abs() > LARGEST, &rule, run)?;
+            refuse_vanishing_distances(&matrix, run)?;
+        }
+        Ok(Self::trusted(matrix))
+    }
+
+    /// Rows that were computed from checked ones.
+    pub fn trusted(matrix: Matrix<'a>) -> Self {
+        Self { matrix, to_unit_length: None }
+    }
+
+    /// The rows' directions.
+    pub fn unit_length(matrix: Matrix<'a>, run: &Run) -> Result<Self> {
+        matrix.require_finite(run)?;
+        let scales = (0..matrix.rows()).into_par_iter().with_min_len(256).map_init(
+            || vec![0.0; matrix.columns],
+            |scratch, row| run.check().map(|()| UnitScale::of(matrix.row(row, scratch))),
+        );
+        let scales: Vec<UnitScale> = scales.collect::<Result<_>>()?;
+        if let Some(row) = scales.iter().position(|scale| scale.largest == 0.0) {
+            return Err(Error::Invalid(format!(
+                "row {row} is all zeros, so it has no direction and no cosine distance"
+            )));
+        }
+        Ok(Self { matrix, to_unit_length: Some(scales) })
+    }
+
+    pub fn len(&self) -> usize {
+        self.matrix.rows()
+    }
+
+    pub fn columns(&self) -> usize {
+        self.matrix.columns
+    }
+
+    /// Whether `f32` holds every coordinate exactly.
+    pub fn is_single_precision(&self) -> bool {
+        self.to_unit_length.is_none() && matches!(self.matrix.values, Values::F32(_))
+    }
+
+    /// A buffer for [`Self::row`].
+    pub fn scratch(&self) -> Vec<f64> {
+        vec![0.0; self.columns()]
+    }
+
+    #[inline(always)]
+    pub fn get(&self, row: usize, column: usize) -> f64 {
+        let value = self.matrix.get(row, column);
+        self.to_unit_length.as_ref().map_or(value, |scales| scales[row].apply(value))
+    }
+
+    #[inline(always)]
+    pub fn row<'s>(&'s self, row: usize, scratch: &'s mut [f64]) -> &'s [f64] {
+        let Some(scales) = &self.to_unit_length else { return self.matrix.row(row, scratch) };
+        let (scale, columns) = (scales[row], self.columns());
+        let scratch = &mut scratch[..columns];
+        with_values!(&self.matrix.values, values => {
+            for (unit, &value) in scratch.iter_mut().zip(&values[row * columns..]) {
+                *unit = scale.apply(value.into());
+            }
+        });
+        scratch
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, row: usize) {
+        let columns = self.columns();
+        with_values!(&self.matrix.values, values => {
+            memory::prefetch(&values[row * columns..][..columns]);
+        });
+    }
+}
+
+/// Tiny values are harmless, as in a table of probabilities, unless two rows differ in nothing else.
+fn refuse_vanishing_distances(matrix: &Matrix, run: &Run) -> Result<()> {
+    let cells = (0..matrix.values.len()).into_par_iter().map(|index| matrix.values.get(index));
+    let flushed: Vec<f64> = cells.map(|v| if v.abs() < SMALLEST { 0.0 } else { v }).collect();
+    let alike = Distinct::of(&Rows::trusted(Matrix::new(flushed, matrix.columns)?), run)?;
+    for rank in 0..alike.len() {
+        for pair in alike.rows(rank).windows(2) {
+            let (a, b) = (pair[0] as usize, pair[1] as usize);
+            ensure!(
+                (0..matrix.columns).all(|column| matrix.get(a, column) == matrix.get(b, column)),
+                "rows {a} and {b} differ only in values outside the range {SMALLEST:e} to \
+                 {LARGEST:e}, so their distance would vanish; rescale the data"
+            );
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,62 @@
+//! Large arrays: allocating them without aborting, and filling them from many threads.
+
+use std::sync::atomic::{AtomicU32, AtomicU64};
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::{Error, Result};
+
+/// `rows * columns` zeros, or [`Error::OutOfMemory`]. No page is touched until it is written.
+pub fn zeros<T: Zeroable>(rows: usize, columns: usize) -> Result<Vec<T>> {
+    let bytes = rows as u128 * columns as u128 * size_of::<T>() as u128;
+    let mut array = rows
+        .checked_mul(columns)
+        .and_then(|len| bytemuck::try_zeroed_vec(len).ok())
+        .ok_or(Error::OutOfMemory { bytes })?;
+    prefer_huge_pages(&mut array);
+    Ok(array)
+}
+
+/// Faulting in a large array 4 KiB at a time can cost more than computing its contents.
+#[cfg(target_os = "linux")]
+fn prefer_huge_pages<T>(array: &mut [T]) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let start = array.as_mut_ptr().cast::<u8>();
+    let skipped = start.align_offset(HUGE_PAGE);
+    let len = size_of_val(array).saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+    if len > 0 {
+        // SAFETY: the range lies inside `array`, and this advice changes no contents.
+        unsafe { libc::madvise(start.add(skipped).cast(), len, libc::MADV_HUGEPAGE) };
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn prefer_huge_pages<T>(_array: &mut [T]) {}
+
+/// Lets many threads write to scattered places of `array`.
+pub fn shared_u32(array: &mut [u32]) -> &[AtomicU32] {
+    // SAFETY: `AtomicU32` has the layout of `u32`, and the exclusive borrow keeps plain access out.
+    unsafe { &*(std::ptr::from_mut(array) as *const [AtomicU32]) }
+}
+
+/// Like [`shared_u32`], for the bits of any 8-byte numbers.
+pub fn shared_bits<T: Pod>(array: &mut [T]) -> &[AtomicU64] {
+    let bits: &mut [u64] = bytemuck::cast_slice_mut(array);
+    const { assert!(align_of::<AtomicU64>() == align_of::<u64>()) };
+    // SAFETY: `AtomicU64` has the size of `u64` and, as just asserted, its alignment. The
+    // exclusive borrow keeps plain access out, and any bits are a valid `T`.
+    unsafe { &*(std::ptr::from_mut(bits) as *const [AtomicU64]) }
+}
+
+/// Asks the processor to start loading `items` into its cache.
+#[inline(always)]
+pub fn prefetch<T>(items: &[T]) {
+    #[cfg(target_arch = "x86_64")]
+    for offset in (0..size_of_val(items)).step_by(64) {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        // SAFETY: every x86-64 processor has SSE, and a prefetch neither reads nor faults.
+        unsafe { _mm_prefetch::<_MM_HINT_T1>(items.as_ptr().cast::<i8>().wrapping_add(offset)) };
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = items;
+}
