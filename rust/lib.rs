@@ -1,7 +1,9 @@
 //! Graph-based hierarchical clustering.
 
+pub mod distance;
 mod error;
 pub mod hierarchy;
+pub mod neighbors;
 pub mod points;
 pub mod runtime;
 

@@ -11,6 +11,10 @@ impl DisjointSets {
         Self { parents: (0..len as u32).collect() }
     }
 
+    pub fn len(&self) -> usize {
+        self.parents.len()
+    }
+
     /// The lowest member of the set that holds `member`.
     pub fn find(&mut self, mut member: u32) -> u32 {
         while self.parents[member as usize] != member {
@@ -19,6 +23,19 @@ impl DisjointSets {
             member = grandparent;
         }
         member
+    }
+
+    /// Numbers the sets by their lowest members, and returns each member's number and the count.
+    pub fn into_labels(self) -> (Vec<u32>, usize) {
+        let (mut labels, mut count) = (self.parents, 0);
+        for member in 0..labels.len() {
+            // A parent is never higher than its child, so it has its label already.
+            let parent = labels[member] as usize;
+            labels[member] =
+                std::hint::select_unpredictable(parent == member, count, labels[parent]);
+            count += u32::from(parent == member);
+        }
+        (labels, count as usize)
     }
 
     /// Joins two sets, and returns their lowest members in order; `None` if they were one already.

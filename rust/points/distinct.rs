@@ -28,23 +28,25 @@ impl Distinct {
 
     /// Each of `len` rows on its own, ranked by row number.
     pub(crate) fn identity(len: usize) -> Self {
-        Self { rows: (0..len as u32).collect(), starts: None }
+        Self::listing((0..len as u32).collect())
     }
 
-    /// Rows joined by a chain of `copies` are one object, ranked by its lowest row.
-    pub(crate) fn joining(len: usize, copies: impl IntoIterator<Item = [u32; 2]>) -> Self {
-        let mut sets = DisjointSets::new(len);
-        for [a, b] in copies {
-            sets.join(a, b);
-        }
+    /// Only the given rows, each on its own, ranked as they are listed.
+    pub(crate) fn listing(rows: Vec<u32>) -> Self {
+        Self { rows, starts: None }
+    }
+
+    /// Each set of rows is one object, ranked by its lowest row.
+    pub(crate) fn from_sets(mut copies: DisjointSets) -> Self {
+        let len = copies.len();
         let mut sorted: Vec<(u32, u32)> =
-            (0..len as u32).map(|row| (sets.find(row), row)).collect();
+            (0..len as u32).map(|row| (copies.find(row), row)).collect();
         sorted.sort_unstable();
         Self::from_sorted(len, |place| (sorted[place].1, sorted[place].0 != sorted[place].1))
     }
 
     /// `entry` gives the row in each place, and whether it is a copy of the one before.
-    fn from_sorted(len: usize, entry: impl Fn(usize) -> (u32, bool) + Sync) -> Self {
+    pub(crate) fn from_sorted(len: usize, entry: impl Fn(usize) -> (u32, bool) + Sync) -> Self {
         let places = || (0..len).into_par_iter().with_min_len(1 << 14);
         let starts = places().any(|place| entry(place).1).then(|| {
             (0..len).filter(|&place| !entry(place).1).chain([len]).map(|p| p as u32).collect()
@@ -85,6 +87,11 @@ impl Distinct {
     #[inline]
     pub fn first_row(&self, rank: usize) -> usize {
         self.rows(rank)[0] as usize
+    }
+
+    /// The lowest row of each rank.
+    pub(crate) fn first_rows(&self) -> Vec<u32> {
+        (0..self.len()).map(|rank| self.rows(rank)[0]).collect()
     }
 
     /// How many rows have one rank.

@@ -1,0 +1,108 @@
+//! The distance matrix: condensed, square, or between two sets of rows.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use rayon::prelude::*;
+
+use super::table::row_start;
+use super::{Metric, Space, Targets};
+use crate::Result;
+use crate::error::ensure;
+use crate::points::Matrix;
+use crate::runtime::{Run, memory};
+
+/// The output is filled in stripes of columns, whose coordinates number about this many, so that
+/// they stay in the second-level cache.
+const STRIPE_VALUES: usize = 1 << 15;
+
+/// Keys become distances this many at a time, while they are in the first-level cache.
+const SEGMENT: usize = 1024;
+
+/// Narrower rows are cheaper to measure twice than to copy across the diagonal.
+const MIRROR_WIDTH: usize = 24;
+
+/// The distances between all pairs `i < j` of rows, by `i` and then `j`, as SciPy's `pdist` has them.
+pub fn condensed_distances(x: Matrix, metric: Metric, run: &Run) -> Result<Vec<f64>> {
+    let n = x.rows();
+    let mut distances = memory::zeros(if n == 0 { 0 } else { row_start(n, n - 1) }, 1)?;
+    let space = metric.prepare(x, run)?;
+    let mut rest = distances.as_mut_slice();
+    let lines = (0..n).map_while(|row| rest.split_off_mut(..n - row - 1));
+    fill(&space, &space, lines.collect(), run)?;
+    Ok(distances)
+}
+
+/// The distances between all pairs of rows, row by row.
+pub fn square_distances(x: Matrix, metric: Metric, run: &Run) -> Result<Vec<f64>> {
+    let n = x.rows();
+    let mut distances = memory::zeros(n, n)?;
+    let space = metric.prepare(x, run)?;
+    let lines = distances.chunks_mut(n.max(1));
+    if space.width() < MIRROR_WIDTH {
+        fill(&space, &space, lines.collect(), run)?;
+    } else {
+        let upper = lines.enumerate().map(|(row, line)| &mut line[row + 1..]);
+        fill(&space, &space, upper.collect(), run)?;
+        mirror(&mut distances, n, run)?;
+    }
+    Ok(distances)
+}
+
+/// The distances from each row of `x` to each row of `y`, as SciPy's `cdist` has them.
+pub fn cross_distances(x: Matrix, y: Matrix, metric: Metric, run: &Run) -> Result<Vec<f64>> {
+    let (in_x, in_y) = (x.columns(), y.columns());
+    ensure!(in_x == in_y, "X has {in_x} columns, but Y has {in_y}");
+    let mut distances = memory::zeros(x.rows(), y.rows())?;
+    let lines = distances.chunks_mut(y.rows().max(1)).collect();
+    fill(&metric.prepare(x, run)?, &metric.prepare(y, run)?, lines, run)?;
+    Ok(distances)
+}
+
+/// Fills line `i` with the distances from source `i` to as many of the last targets as it holds.
+fn fill(sources: &Space, targets: &Space, mut lines: Vec<&mut [f64]>, run: &Run) -> Result<()> {
+    run.phase("distances", lines.iter().map(|line| line.len()).sum());
+    let n = targets.len();
+    let stripe_len = (STRIPE_VALUES / targets.width()).next_multiple_of(64).max(64);
+    for start in (0..n).step_by(stripe_len) {
+        let end = n.min(start + stripe_len);
+        let stripe = Targets::new(targets, (start as u32..end as u32).collect());
+        let reaching = lines.partition_point(|line| n - line.len() < end);
+        let bands = lines[..reaching].par_chunks_mut(16).enumerate();
+        bands.try_for_each_init(
+            || stripe.scratch(),
+            |scratch, (band, lines)| {
+                let mut filled = 0;
+                for (row, line) in (band * 16..).zip(lines) {
+                    let missing = n - line.len();
+                    let first = start.max(missing);
+                    let segments = line[first - missing..end - missing].chunks_mut(SEGMENT);
+                    for (offset, segment) in (first - start..).step_by(SEGMENT).zip(segments) {
+                        stripe.keys((sources, row), offset, segment, scratch);
+                        targets.to_distances(segment);
+                    }
+                    filled += end - first;
+                }
+                run.advance(filled);
+                run.check()
+            },
+        )?;
+    }
+    Ok(())
+}
+
+/// Copies the upper triangle to the lower, a band of rows per task.
+fn mirror(distances: &mut [f64], n: usize, run: &Run) -> Result<()> {
+    const BAND: usize = 32;
+    let cells = memory::shared_bits(distances);
+    (0..n.div_ceil(BAND)).into_par_iter().try_for_each(|band| {
+        let rows = band * BAND..n.min((band + 1) * BAND);
+        for first in (0..rows.end).step_by(BAND) {
+            for row in rows.clone() {
+                for column in first..row.min(first + BAND) {
+                    cells[row * n + column].store(cells[column * n + row].load(Relaxed), Relaxed);
+                }
+            }
+        }
+        run.check()
+    })
+}

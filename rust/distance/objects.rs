@@ -1,0 +1,188 @@
+//! The things to cluster, however their distances are given.
+
+use std::borrow::Cow;
+
+use super::kernel::{pair_key, with_norm};
+use super::sets::{Sets, jaccard};
+use super::table::Table;
+use super::{Metric, NeighborGraph};
+use crate::Result;
+use crate::error::ensure;
+use crate::points::{Distinct, Matrix, Rows, Values};
+use crate::runtime::Run;
+use crate::runtime::simd::vectorized;
+
+/// Where the distance between two rows comes from.
+#[derive(Debug, Clone)]
+pub enum Space<'a> {
+    Rows(Rows<'a>, Metric),
+    Sets(Sets),
+    Table(Table<'a>),
+    Graph(NeighborGraph<'a>),
+}
+
+impl Space<'_> {
+    pub fn len(&self) -> usize {
+        match self {
+            Self::Rows(rows, _) => rows.len(),
+            Self::Sets(sets) => sets.len(),
+            Self::Table(table) => table.len(),
+            Self::Graph(graph) => graph.rows(),
+        }
+    }
+
+    /// About how many operations one distance takes.
+    pub fn width(&self) -> usize {
+        match self {
+            Self::Rows(rows, _) => rows.columns(),
+            Self::Sets(sets) => 8 * sets.columns().div_ceil(64),
+            Self::Table(_) | Self::Graph(_) => 8,
+        }
+    }
+
+    #[inline(always)]
+    pub fn distance(&self, key: f64) -> f64 {
+        match self {
+            Self::Rows(rows, metric) => metric.distance(key, rows.columns()),
+            _ => key,
+        }
+    }
+
+    /// Turns keys into distances in place.
+    pub fn to_distances(&self, keys: &mut [f64]) {
+        vectorized!(_ => keys.iter_mut().for_each(
+            #[inline(always)]
+            |key| *key = self.distance(*key)
+        ));
+    }
+
+    /// The distinct rows as points, if they have coordinates.
+    pub fn points<'s>(&'s self, distinct: &'s Distinct) -> Option<Points<'s>> {
+        let Self::Rows(rows, metric) = self else { return None };
+        Some(Points { rows, metric: *metric, distinct })
+    }
+}
+
+/// Checked objects with their distances, and which of them are identical.
+#[derive(Debug, Clone)]
+pub struct Objects<'a> {
+    pub(crate) space: Space<'a>,
+    distinct: Distinct,
+    /// The metric and the column count that queries must share. `None` without coordinates.
+    shape: Option<(Metric, usize)>,
+}
+
+impl<'a> Objects<'a> {
+    /// The rows of `matrix`, under `metric`.
+    pub fn points(matrix: Matrix<'a>, metric: Metric, run: &Run) -> Result<Self> {
+        run.phase("checking", 1);
+        let shape = Some((metric, matrix.columns()));
+        Self::new(metric.prepare(matrix, run)?, shape, run)
+    }
+
+    /// Objects known by a square matrix of distances.
+    pub fn square(distances: Matrix<'a>, run: &Run) -> Result<Self> {
+        run.phase("checking", 1);
+        Self::new(Space::Table(Table::square(distances, run)?), None, run)
+    }
+
+    /// Objects known by the upper triangle of a matrix of distances, row by row.
+    pub fn condensed(distances: impl Into<Values<'a>>, run: &Run) -> Result<Self> {
+        run.phase("checking", 1);
+        Self::new(Space::Table(Table::condensed(distances.into(), run)?), None, run)
+    }
+
+    /// Objects known by their neighbours. Entries that list a row itself are ignored.
+    pub fn graph(graph: NeighborGraph<'a>, run: &Run) -> Result<Self> {
+        let (rows, columns) = (graph.rows(), graph.columns());
+        ensure!(rows == columns, "a neighbour graph must be square, not {rows} x {columns}");
+        Self::new(Space::Graph(graph), None, run)
+    }
+
+    fn new(space: Space<'a>, shape: Option<(Metric, usize)>, run: &Run) -> Result<Self> {
+        ensure!(space.len() > 0, "the data has 0 rows; at least 1 is needed");
+        let distinct = match &space {
+            Space::Rows(rows, _) => Distinct::of(rows, run)?,
+            Space::Sets(sets) => sets.distinct(),
+            Space::Table(table) => table.distinct(run)?,
+            Space::Graph(graph) => graph.distinct(),
+        };
+        Ok(Self { space, distinct, shape })
+    }
+
+    /// The distinct objects, by rank.
+    pub fn distinct(&self) -> &Distinct {
+        &self.distinct
+    }
+
+    /// The distance between the objects of two ranks. `None` if only a graph was given.
+    pub fn distance(&self, a: usize, b: usize) -> Option<f64> {
+        let (a, b) = (self.distinct.first_row(a), self.distinct.first_row(b));
+        let key = match &self.space {
+            Space::Rows(rows, metric) => {
+                let mut scratch = [rows.scratch(), rows.scratch()];
+                let [for_a, for_b] = &mut scratch;
+                let (a, b) = (rows.row(a, for_a), rows.row(b, for_b));
+                with_norm!(*metric, 0, N => vectorized!(simd => pair_key::<_, N>(simd, a, b)))
+            }
+            Space::Sets(sets) => jaccard(sets.row(a), sets.row(b)),
+            Space::Table(table) => table.get(a.min(b), a.max(b)),
+            Space::Graph(_) => return None,
+        };
+        Some(self.space.distance(key))
+    }
+
+    /// The groups of rows for which one search serves.
+    ///
+    /// Given distances need not obey the triangle inequality, so there two rows at distance 0 may
+    /// still have different neighbours.
+    pub(crate) fn interchangeable(&self) -> Cow<'_, Distinct> {
+        match self.shape {
+            Some(_) => Cow::Borrowed(&self.distinct),
+            None => Cow::Owned(Distinct::identity(self.space.len())),
+        }
+    }
+
+    /// Checks new rows, and lays them out as these objects are.
+    pub(crate) fn prepare_queries<'q>(&self, queries: Matrix<'q>, run: &Run) -> Result<Space<'q>> {
+        let Some((metric, columns)) = self.shape else {
+            return Err(crate::Error::Invalid(
+                "queries need points, not precomputed distances".into(),
+            ));
+        };
+        let given = queries.columns();
+        ensure!(given == columns, "the queries have {given} columns, but the data has {columns}");
+        metric.prepare(queries, run)
+    }
+}
+
+/// Distinct rows with coordinates, addressed by rank.
+#[derive(Clone, Copy)]
+pub struct Points<'a> {
+    pub rows: &'a Rows<'a>,
+    pub metric: Metric,
+    pub distinct: &'a Distinct,
+}
+
+impl<'a> Points<'a> {
+    pub fn len(&self) -> usize {
+        self.distinct.len()
+    }
+
+    pub fn columns(&self) -> usize {
+        self.rows.columns()
+    }
+
+    #[inline(always)]
+    pub fn row<'s>(&self, rank: u32, scratch: &'s mut [f64]) -> &'s [f64]
+    where
+        'a: 's,
+    {
+        self.rows.row(self.distinct.first_row(rank as usize), scratch)
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, rank: u32) {
+        self.rows.prefetch(self.distinct.first_row(rank as usize));
+    }
+}

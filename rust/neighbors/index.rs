@@ -1,0 +1,155 @@
+//! Chooses how to search, from the work that each way would take on this data.
+
+use super::given::Given;
+use super::kd_tree::KdTree;
+use super::neighbor::{Neighbor, Sink};
+use super::outsiders::Components;
+use super::scan::Scan;
+use super::tiles::Tiles;
+use crate::Result;
+use crate::distance::{Points, Space};
+use crate::points::Distinct;
+use crate::runtime::Run;
+
+/// Up to this many columns a k-d tree always wins, and beyond the second it is not even tried.
+const TREE_COLUMNS: std::ops::RangeInclusive<usize> = 5..=32;
+
+/// Whether a search may miss neighbours to save time. Reported distances are always exact.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub enum Search {
+    /// Every neighbour is found.
+    #[default]
+    Exact,
+    /// Approximate wherever that is faster, with at least 95% of the neighbours found.
+    Approximate,
+    /// Approximate only where exact search would be many times slower.
+    Auto,
+}
+
+/// Distinct objects arranged for searching. Their places in its order are the *vertices*.
+pub enum Index<'a> {
+    Tree(KdTree),
+    Tiles(Tiles<'a>),
+    Scan(Scan<'a>),
+    Given(Given<'a>),
+}
+
+impl<'a> Index<'a> {
+    /// The index that finds `k` neighbours soonest.
+    pub fn build(
+        space: &'a Space<'a>,
+        distinct: &'a Distinct,
+        k: usize,
+        run: &Run,
+    ) -> Result<Self> {
+        run.phase("indexing", 1);
+        if let Space::Graph(graph) = space {
+            return Given::new(graph, distinct, run).map(Self::Given);
+        }
+        // Keeping a list sorted costs about k * k, and a scan about n.
+        let has_short_lists = k.saturating_mul(k) <= 4 * distinct.len() + 1024;
+        match space.points(distinct).filter(|_| has_short_lists) {
+            Some(points) => Self::over_points(points, k, run),
+            None => Ok(Self::Scan(Scan::new(space, distinct))),
+        }
+    }
+
+    /// A tree or tiles.
+    pub fn over_points(points: Points<'a>, k: usize, run: &Run) -> Result<Self> {
+        let columns = points.columns();
+        if !points.metric.sums_squares() || columns <= *TREE_COLUMNS.start() {
+            return KdTree::build(points, run).map(Self::Tree);
+        }
+        if columns <= *TREE_COLUMNS.end() {
+            let tree = KdTree::build(points, run)?;
+            if tree_beats_tiles(tree.points_measured_per_query(k), points, k) {
+                return Ok(Self::Tree(tree));
+            }
+        }
+        Tiles::build(points, run).map(Self::Tiles)
+    }
+
+    /// The rank of each vertex.
+    pub fn ranks(&self) -> &[u32] {
+        match self {
+            Self::Tree(tree) => tree.ranks(),
+            Self::Tiles(tiles) => tiles.ranks(),
+            Self::Scan(scan) => &scan.ranks,
+            Self::Given(given) => &given.ranks,
+        }
+    }
+
+    /// Gives `sink` each vertex's `k` nearest others, and returns whether the search was exact.
+    ///
+    /// `k` must be less than the number of vertices. Only a given graph may yield shorter lists.
+    pub fn search_all(&self, k: usize, search: Search, sink: Sink, run: &Run) -> Result<bool> {
+        run.phase("neighbors", self.ranks().len());
+        match self {
+            _ if k == 0 => (0..self.ranks().len()).for_each(|vertex| sink(vertex, &[])),
+            Self::Tree(tree) => tree.search(tree, k, sink, run)?,
+            Self::Tiles(tiles) => return tiles.search_all(k, search, sink, run),
+            Self::Scan(scan) => scan.search(None, k, sink, run)?,
+            Self::Given(given) => given.search(k, sink, run)?,
+        }
+        Ok(true)
+    }
+
+    /// Like [`Self::search_all`], for each row of `queries`.
+    pub fn search_queries(
+        &self,
+        queries: &Space,
+        k: usize,
+        search: Search,
+        sink: Sink,
+        run: &Run,
+    ) -> Result<bool> {
+        run.phase("neighbors", queries.len());
+        let every_row = Distinct::identity(queries.len());
+        match (self, queries.points(&every_row)) {
+            _ if queries.len() == 0 => {}
+            (Self::Tree(tree), Some(queries)) => {
+                // A tree of their own puts nearby queries side by side.
+                let queries = KdTree::build(queries, run)?;
+                let by_row = |vertex: usize, found: &[Neighbor]| {
+                    sink(queries.ranks()[vertex] as usize, found);
+                };
+                tree.search(&queries, k, &by_row, run)?;
+            }
+            (Self::Tiles(tiles), Some(queries)) => {
+                return tiles.search_queries(queries, k, search, sink, run);
+            }
+            (Self::Scan(scan), _) => scan.search(Some(queries), k, sink, run)?,
+            _ => unreachable!("queries are prepared as the objects are, and a graph takes none"),
+        }
+        Ok(true)
+    }
+
+    /// Each seeker's nearest vertex in another component, which also tightens its own one's bound.
+    ///
+    /// A seeker whose nearest outsider lies beyond the final bound may get [`Neighbor::NONE`].
+    pub fn nearest_outsiders(
+        &self,
+        seekers: &[u32],
+        components: Components,
+        run: &Run,
+    ) -> Result<Vec<Neighbor>> {
+        match self {
+            Self::Tree(tree) => tree.nearest_outsiders(seekers, components, run),
+            Self::Tiles(tiles) => tiles.nearest_outsiders(seekers, components, run),
+            _ => unreachable!("Boruvka builds its index over points"),
+        }
+    }
+}
+
+/// Compares rough processor cycles per query, given how many points the tree measures for one.
+fn tree_beats_tiles(measured: usize, points: Points, k: usize) -> bool {
+    let columns = points.columns();
+    let tree = measured * (columns + 2) / 6;
+    // Tiles screen each pair once and far faster, but skip less, and keep their lists slowly.
+    let screened = (points.len() / 2).min(8 * measured);
+    let tiles = screened * (columns + 8) / 28 + 500 * k;
+        eprintln!("measured {measured}");
+        return v == "tree";
+    }
+    tree <= tiles
+}

@@ -1,0 +1,224 @@
+//! One walk through the tree for eight queries, a SIMD lane each.
+
+use fearless_simd::{f64x8, i64x8, prelude::*};
+
+use super::{KdTree, LEAF, Node};
+use crate::distance::kernel::{self, LANES, Lanes, Norm, with_norm};
+use crate::neighbors::Neighbor;
+use crate::runtime::simd::vectorized;
+
+/// The label of a query that is not in the tree, and of a node whose points' labels differ.
+pub const NO_LABEL: u32 = u32::MAX;
+
+/// A query never finds a point that has its own label. Without these, a point's label is its vertex.
+#[derive(Clone, Copy)]
+pub struct Labels<'a> {
+    pub of_vertex: &'a [u32],
+    pub of_node: &'a [u32],
+}
+
+/// One place in each of the eight lists. An id is a rank above a vertex, so ids order as ranks do.
+#[derive(Clone, Copy)]
+struct Slot {
+    keys: Lanes,
+    ids: [i64; LANES],
+}
+
+const NO_ID: i64 = i64::MAX;
+
+/// Eight queries, what they have found, and the working space to reuse for the next eight.
+pub struct Walk<'a> {
+    tree: &'a KdTree,
+    labels: Option<Labels<'a>>,
+    queries: Vec<Lanes>,
+    query_labels: [i64; LANES],
+    /// The lists, nearest first. An empty place holds the lane's bound and [`NO_ID`].
+    slots: Vec<Slot>,
+    /// Nodes still to visit, with each query's key to their box.
+    pending: Vec<(Lanes, Node)>,
+    scratch: Vec<f64>,
+    /// How many points the walks so far have measured.
+    pub points_measured: usize,
+}
+
+impl<'a> Walk<'a> {
+    pub fn new(tree: &'a KdTree, k: usize, labels: Option<Labels<'a>>) -> Self {
+        Self {
+            tree,
+            labels,
+            queries: vec![Lanes::default(); tree.columns],
+            query_labels: [0; LANES],
+            slots: vec![Slot { keys: Lanes::default(), ids: [NO_ID; LANES] }; k],
+            pending: Vec::with_capacity(64),
+            scratch: vec![0.0; LANES * tree.columns],
+            points_measured: 0,
+        }
+    }
+
+    /// Puts a vertex of `source` in a lane. It will find nothing beyond the key `bound`.
+    #[inline]
+    pub fn set_query(
+        &mut self,
+        lane: usize,
+        (source, vertex): (&KdTree, usize),
+        label: u32,
+        bound: f64,
+    ) {
+        for (column, lanes) in self.queries.iter_mut().enumerate() {
+            lanes.0[lane] = source.coordinates.get(vertex * source.columns + column);
+        }
+        self.query_labels[lane] = label.into();
+        self.slots[0].keys.0[lane] = bound;
+    }
+
+    /// Searches for all eight queries. `home` is a vertex near them, if one is known.
+    pub fn run(&mut self, home: Option<usize>) {
+        with_norm!(self.tree.metric, self.tree.columns, N => {
+            vectorized!(simd => self.search::<_, N>(simd, home));
+        });
+    }
+
+    /// What one lane found, nearest first.
+    #[inline]
+    pub fn found(&self, lane: usize) -> impl Iterator<Item = Neighbor> {
+        self.slots.iter().map(move |slot| match slot.ids[lane] {
+            NO_ID => Neighbor::NONE,
+            id => Neighbor { key: slot.keys.0[lane], rank: (id >> 32) as u32, vertex: id as u32 },
+        })
+    }
+
+    #[inline(always)]
+    fn search<S: Simd, N: Norm>(&mut self, simd: S, home: Option<usize>) {
+        let empty = Slot { keys: self.slots[0].keys, ids: [NO_ID; LANES] };
+        self.slots.fill(empty);
+        // With more columns a box costs as much but excludes less, so larger nodes are just scanned.
+        let scanned_leaves = (N::columns(self.tree.columns) / 3).clamp(1, 4);
+
+        let mut node = self.tree.root();
+        while let Some(home) = home.filter(|_| node.leaves() > scanned_leaves) {
+            let [low, high] = node.children();
+            let is_low = home / LEAF < low.end as usize;
+            let sibling = std::hint::select_unpredictable(is_low, high, low);
+            node = std::hint::select_unpredictable(is_low, low, high);
+            self.postpone(sibling, self.keys_to_box::<S, N>(simd, sibling));
+        }
+        self.postpone(node, self.keys_to_box::<S, N>(simd, node));
+
+        while let Some((keys, node)) = self.pending.pop() {
+            let wanted = keys.load(simd).simd_le(self.bounds(simd));
+            if wanted.all_false() {
+                continue;
+            }
+            if node.leaves() <= scanned_leaves {
+                self.scan::<S, N>(simd, node);
+                continue;
+            }
+            let [low, high] = node.children();
+            let to_low = self.keys_to_box::<S, N>(simd, low);
+            let to_high = self.keys_to_box::<S, N>(simd, high);
+            let votes_for_low = (wanted & to_low.simd_le(to_high)).to_bitmask().count_ones();
+            let low_first = 2 * votes_for_low >= wanted.to_bitmask().count_ones();
+            let base = self.pending.len();
+            self.pending.extend([(Lanes::default(), node); 2]);
+            self.pending[base + usize::from(low_first)] = (Lanes(to_low.to_array()), low);
+            self.pending[base + usize::from(!low_first)] = (Lanes(to_high.to_array()), high);
+        }
+    }
+
+    #[inline(always)]
+    fn postpone<S: Simd>(&mut self, node: Node, keys: f64x8<S>) {
+        self.pending.push((Lanes(keys.to_array()), node));
+    }
+
+    /// The key that a point must not exceed to enter each list.
+    #[inline(always)]
+    fn bounds<S: Simd>(&self, simd: S) -> f64x8<S> {
+        self.slots[self.slots.len() - 1].keys.load(simd)
+    }
+
+    /// `keys`, with NaN in the lanes that have `label`. NaN is within no bound, not even infinity.
+    #[inline(always)]
+    fn except_label<S: Simd>(&self, keys: f64x8<S>, label: i64) -> f64x8<S> {
+        let is_own = i64x8::load_array_ref(keys.simd, &self.query_labels).simd_eq(label);
+        is_own.select(f64x8::splat(keys.simd, f64::NAN), keys)
+    }
+
+    #[inline(always)]
+    fn keys_to_box<S: Simd, N: Norm>(&self, simd: S, node: Node) -> f64x8<S> {
+        let columns = N::columns(self.tree.columns);
+        let bounds = &self.tree.boxes[node.index() * 2 * columns..];
+        let (lowest, highest) = (&bounds[..columns], &bounds[columns..][..columns]);
+        let queries = &self.queries[..columns];
+        let [keys] = kernel::keys::<S, N, 1>(
+            simd,
+            columns,
+            #[inline(always)]
+            |_, column| {
+                let queries = queries[column].load(simd);
+                queries - queries.max(lowest[column]).min(highest[column])
+            },
+        );
+        match self.labels {
+            Some(labels) => self.except_label(keys, labels.of_node[node.index()].into()),
+            None => keys,
+        }
+    }
+
+    /// Offers every point of a node to the lists.
+    #[inline(always)]
+    fn scan<S: Simd, N: Norm>(&mut self, simd: S, node: Node) {
+        let (tree, columns) = (self.tree, N::columns(self.tree.columns));
+        let vertices = tree.vertices(node);
+        self.points_measured += vertices.len();
+        for first in vertices.clone().step_by(LANES) {
+            let span = first * columns..(first + LANES) * columns;
+            let mut rest = tree.coordinates.widen(span, &mut self.scratch);
+            let mut rows = [&rest[..columns]; LANES];
+            for row in &mut rows {
+                (*row, rest) = rest.split_at(columns);
+            }
+            let queries = &self.queries[..columns];
+            let keys = kernel::keys::<S, N, LANES>(
+                simd,
+                columns,
+                #[inline(always)]
+                |point, column| queries[column].load(simd) - rows[point][column],
+            );
+
+            // One mask for eight points costs one mispredicted branch instead of several.
+            let bounds = self.bounds(simd);
+            let mut wanted = 0u32;
+            for (point, keys) in keys.iter().enumerate() {
+                wanted |= u32::from(keys.simd_le(bounds).any_true()) << point;
+            }
+            wanted &= (1 << LANES.min(vertices.end - first)) - 1;
+            while wanted != 0 {
+                let point = wanted.trailing_zeros() as usize % LANES;
+                wanted &= wanted - 1;
+                self.insert(keys[point], first + point);
+            }
+        }
+    }
+
+    /// Puts a point in its place in every list that has room for it.
+    #[inline(always)]
+    fn insert<S: Simd>(&mut self, keys: f64x8<S>, vertex: usize) {
+        let simd = keys.simd;
+        let label = self.labels.map_or(vertex as u32, |labels| labels.of_vertex[vertex]);
+        let mut keys_in = self.except_label(keys, label.into());
+        let mut ids_in =
+            i64x8::splat(simd, i64::from(self.tree.ranks[vertex]) << 32 | vertex as i64);
+        let (keys, ids) = (keys_in, ids_in);
+        for slot in &mut self.slots {
+            let (held_keys, held_ids) =
+                (slot.keys.load(simd), i64x8::load_array_ref(simd, &slot.ids));
+            let precedes =
+                keys.simd_lt(held_keys) | (keys.simd_eq(held_keys) & ids.simd_lt(held_ids));
+            precedes.select(keys_in, held_keys).store_array(&mut slot.keys.0);
+            precedes.select(ids_in, held_ids).store_array(&mut slot.ids);
+            // What a lane gives up moves down to its next place.
+            keys_in = precedes.select(held_keys, keys);
+            ids_in = precedes.select(held_ids, ids);
+        }
+    }
+}

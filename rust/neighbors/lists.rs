@@ -1,0 +1,92 @@
+//! The neighbour lists that CHAMELEON builds its graph from.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::neighbor::Sink;
+use super::{Index, Search};
+use crate::Result;
+use crate::distance::Objects;
+use crate::runtime::{Run, memory};
+
+/// Each distinct object's nearest others.
+///
+/// Objects are numbered as *vertices*, in an order that keeps neighbours close in memory and
+/// follows from the values alone.
+#[derive(Debug, Clone)]
+pub struct NeighborLists {
+    k: usize,
+    ranks: Vec<u32>,
+    /// `k` places for each vertex. A short list ends in `u32::MAX`.
+    vertices: Vec<u32>,
+    distances: Vec<f64>,
+    exact: bool,
+}
+
+/// The `k` nearest neighbours of every distinct object, or all the others if there are fewer.
+pub fn all(objects: &Objects, k: usize, search: Search, run: &Run) -> Result<NeighborLists> {
+    let k = k.min(objects.distinct().len() - 1);
+    let index = Index::build(&objects.space, objects.distinct(), k, run)?;
+    let distance = |key| objects.space.distance(key);
+    NeighborLists::collect(index.ranks(), k, distance, |sink| {
+        index.search_all(k, search, sink, run)
+    })
+}
+
+impl NeighborLists {
+    /// Stores what `search` gives its sink. It returns whether it was exact.
+    pub(super) fn collect(
+        ranks: &[u32],
+        k: usize,
+        distance: impl Fn(f64) -> f64 + Sync,
+        search: impl FnOnce(Sink) -> Result<bool>,
+    ) -> Result<Self> {
+        let n = ranks.len();
+        let (mut vertices, mut distances) = (memory::zeros(n, k)?, memory::zeros(n, k)?);
+        let shared = (memory::shared_u32(&mut vertices), memory::shared_bits(&mut distances));
+        let exact = search(&|vertex, found| {
+            let (vertices, distances) =
+                (&shared.0[vertex * k..][..k], &shared.1[vertex * k..][..k]);
+            for ((vertex, stored), neighbor) in vertices.iter().zip(distances).zip(found) {
+                vertex.store(neighbor.vertex, Relaxed);
+                stored.store(distance(neighbor.key).to_bits(), Relaxed);
+            }
+            vertices[found.len()..].iter().for_each(|vertex| vertex.store(u32::MAX, Relaxed));
+        })?;
+        Ok(Self { k, ranks: ranks.to_vec(), vertices, distances, exact })
+    }
+
+    /// The number of vertices.
+    pub fn len(&self) -> usize {
+        self.ranks.len()
+    }
+
+    /// Whether there are no vertices.
+    pub fn is_empty(&self) -> bool {
+        self.ranks.is_empty()
+    }
+
+    /// The length of a list. Only a given graph can have shorter ones.
+    pub fn k(&self) -> usize {
+        self.k
+    }
+
+    /// The rank of each vertex.
+    pub fn ranks(&self) -> &[u32] {
+        &self.ranks
+    }
+
+    /// Whether no neighbour can have been missed.
+    pub fn is_exact(&self) -> bool {
+        self.exact
+    }
+
+    /// A vertex's neighbours and their distances, nearest first and by rank on a tie.
+    #[inline]
+    pub fn of(&self, vertex: usize) -> (&[u32], &[f64]) {
+        let mut vertices = &self.vertices[vertex * self.k..][..self.k];
+        while let [listed @ .., u32::MAX] = vertices {
+            vertices = listed;
+        }
+        (vertices, &self.distances[vertex * self.k..][..vertices.len()])
+    }
+}

@@ -1,0 +1,21 @@
+//! Nearest neighbours: by k-d tree, by tiled brute force, or by scanning given distances.
+
+mod given;
+mod index;
+mod kd_tree;
+mod knn;
+mod lists;
+mod neighbor;
+mod outsiders;
+mod scan;
+mod tiles;
+mod tracker;
+
+pub use given::{nearest_in_graph, nearest_in_table};
+pub(crate) use index::Index;
+pub use index::Search;
+pub use knn::{Neighbors, knn, knn_of_queries};
+pub use lists::{NeighborLists, all};
+pub(crate) use neighbor::Neighbor;
+pub(crate) use outsiders::Components;
+pub(crate) use tracker::Tracker;

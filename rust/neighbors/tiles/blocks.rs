@@ -1,0 +1,230 @@
+//! Groups points into compact blocks, by splitting them in two again and again with 2-means.
+//!
+//! A split follows a gap between clusters where there is one, because a block that straddles a
+//! gap is too wide for anything to skip. All sums have a fixed order, so blocks are repeatable.
+
+use std::ops::Range;
+
+use fearless_simd::{f64x8, prelude::*};
+use rayon::prelude::*;
+
+use crate::Result;
+use crate::distance::Points;
+use crate::distance::kernel::{LANES, Squares, pair_key};
+use crate::runtime::simd::vectorized;
+use crate::runtime::sort::ordered_bits;
+use crate::runtime::{Random, Run};
+
+/// The most points in a block. Larger blocks spread the cost of reading a candidate over more
+/// queries, and smaller ones are skipped more often.
+const MAX_BLOCK: usize = 384;
+
+/// The screen is fastest on multiples of this many queries.
+const ROUND_SIZE: usize = 64;
+
+/// The most points, and the rounds, from which 2-means finds the direction of a split.
+const SAMPLE: usize = 96;
+const MEANS_ROUNDS: usize = 3;
+
+/// A ball around some points.
+#[derive(Clone)]
+pub struct Block {
+    /// Its part of [`Blocks::members`].
+    pub span: Range<usize>,
+    pub center: Vec<f64>,
+    /// Each member's distance from the centre.
+    pub offsets: Vec<f64>,
+    pub radius: f64,
+}
+
+#[derive(Clone)]
+pub struct Blocks {
+    /// Ranks, block by block.
+    pub members: Vec<u32>,
+    pub list: Vec<Block>,
+}
+
+impl Blocks {
+    pub fn build(points: Points, mut members: Vec<u32>, run: &Run) -> Result<Self> {
+        let list = divide(points, &mut members, 0, run)?;
+        Ok(Self { members, list })
+    }
+
+    pub fn of_all(points: Points, run: &Run) -> Result<Self> {
+        Self::build(points, (0..points.len() as u32).collect(), run)
+    }
+
+    /// Keeps the members that have `new_ranks`, around the same centres.
+    pub fn renumber(
+        &mut self,
+        points: Points,
+        new_ranks: &[Option<u32>],
+        has_moved: impl Fn(u32) -> bool,
+    ) {
+        let old_members = std::mem::take(&mut self.members);
+        let mut scratch = points.rows.scratch();
+        self.list.retain_mut(|block| {
+            let start = self.members.len();
+            for (&old, offset) in
+                old_members[block.span.clone()].iter().zip(std::mem::take(&mut block.offsets))
+            {
+                let Some(rank) = new_ranks[old as usize] else { continue };
+                self.members.push(rank);
+                let moved =
+                    has_moved(rank).then(|| block.distance_to(points.row(rank, &mut scratch)));
+                block.offsets.push(moved.unwrap_or(offset));
+            }
+            block.span = start..self.members.len();
+            block.radius = block.offsets.iter().copied().fold(0.0, f64::max);
+            !block.span.is_empty()
+        });
+    }
+
+    pub fn members_of(&self, block: &Block) -> &[u32] {
+        &self.members[block.span.clone()]
+    }
+
+    /// How far from its centre a block may find anything of use, given each member's bound.
+    pub fn reach(&self, block: &Block, bound: impl Fn(u32) -> f64) -> f64 {
+        // The root of a negative bound is NaN, which `max` ignores.
+        let reaches = self.members_of(block).iter().zip(&block.offsets);
+        reaches.map(|(&rank, offset)| offset + bound(rank).sqrt()).fold(f64::NEG_INFINITY, f64::max)
+    }
+}
+
+impl Block {
+    pub fn around(points: Points, members: &[u32], start: usize) -> Self {
+        let mut scratch = points.rows.scratch();
+        let mut center = points.rows.scratch();
+        let mut offsets = Vec::with_capacity(members.len());
+        vectorized!(simd => {
+            for &rank in members {
+                add_to(&mut center, points.row(rank, &mut scratch));
+            }
+            center.iter_mut().for_each(|sum| *sum /= members.len() as f64);
+            for &rank in members {
+                let row = points.row(rank, &mut scratch);
+                offsets.push(pair_key::<_, Squares>(simd, row, &center).sqrt());
+            }
+        });
+        let radius = offsets.iter().copied().fold(0.0, f64::max);
+        Self { span: start..start + members.len(), center, offsets, radius }
+    }
+
+    pub fn distance_to(&self, point: &[f64]) -> f64 {
+        vectorized!(simd => pair_key::<_, Squares>(simd, &self.center, point)).sqrt()
+    }
+}
+
+fn divide(points: Points, members: &mut [u32], start: usize, run: &Run) -> Result<Vec<Block>> {
+    if members.len() <= MAX_BLOCK {
+        return Ok(Vec::from_iter(
+            (!members.is_empty()).then(|| Block::around(points, members, start)),
+        ));
+    }
+    let low_len = split(points, members, run)?;
+    let (low, high) = members.split_at_mut(low_len);
+    let (low, high) = rayon::join(
+        || divide(points, low, start, run),
+        || divide(points, high, start + low_len, run),
+    );
+    Ok(low?.into_iter().chain(high?).collect())
+}
+
+/// Reorders `members` into two sides, and returns the size of the first.
+fn split(points: Points, members: &mut [u32], run: &Run) -> Result<usize> {
+    let n = members.len();
+    let plane = vectorized!(simd => Plane::between_two_means(simd, points, members));
+    let mut sides = vec![(0.0, 0); n];
+    sides.par_chunks_mut(512).zip(members.par_chunks(512)).try_for_each(|(sides, members)| {
+        let mut scratch = points.rows.scratch();
+        vectorized!(simd => for (place, &rank) in members.iter().enumerate() {
+            members.get(place + 4).inspect(|&&ahead| points.prefetch(ahead));
+            sides[place] = (plane.side(simd, points.row(rank, &mut scratch)), rank);
+        });
+        run.check()
+    })?;
+
+    // The least share keeps the recursion shallow whatever the data.
+    let least = (n / 16).max(ROUND_SIZE / 2);
+    let natural = sides.iter().filter(|(side, _)| *side < 0.0).count().clamp(least, n - least);
+    let round = ((natural + ROUND_SIZE / 2) / ROUND_SIZE * ROUND_SIZE).min(n - least);
+    let by_side = |&(side, rank): &(f64, u32)| (ordered_bits(side), rank);
+    let (_, &mut (side_at_round, _), _) = sides.select_nth_unstable_by_key(round, by_side);
+    let crosses_a_gap = side_at_round.abs() > plane.side_of_means / 2.0;
+    if crosses_a_gap {
+        sides.select_nth_unstable_by_key(natural, by_side);
+    }
+    members.iter_mut().zip(sides).for_each(|(member, (_, rank))| *member = rank);
+    Ok(if crosses_a_gap { natural } else { round })
+}
+
+/// The plane halfway between two points.
+struct Plane {
+    middle: Vec<f64>,
+    normal: Vec<f64>,
+    /// The magnitude of [`Self::side`] at those two points.
+    side_of_means: f64,
+}
+
+impl Plane {
+    #[inline(always)]
+    fn between<S: Simd>(simd: S, low: &[f64], high: &[f64]) -> Self {
+        Self {
+            middle: low.iter().zip(high).map(|(low, high)| 0.5 * (low + high)).collect(),
+            normal: low.iter().zip(high).map(|(low, high)| high - low).collect(),
+            side_of_means: 0.5 * pair_key::<S, Squares>(simd, low, high),
+        }
+    }
+
+    #[inline(always)]
+    fn between_two_means<S: Simd>(simd: S, points: Points, members: &[u32]) -> Self {
+        let (columns, len) = (points.columns(), SAMPLE.min(members.len() / 8));
+        let mut random = Random::new(members.len() as u64);
+        let mut scratch = points.rows.scratch();
+        let mut sample = Vec::with_capacity(len * columns);
+        for stratum in members.chunks_exact(members.len() / len).take(len) {
+            sample
+                .extend_from_slice(points.row(stratum[random.below(stratum.len())], &mut scratch));
+        }
+        let ends = (&sample[..columns], &sample[(len - 1) * columns..]);
+        let mut plane = Self::between(simd, ends.0, ends.1);
+        for _ in 0..MEANS_ROUNDS {
+            let (mut means, mut counts) = ([vec![0.0; columns], vec![0.0; columns]], [0.0; 2]);
+            for row in sample.chunks_exact(columns) {
+                let side = usize::from(plane.side(simd, row) >= 0.0);
+                add_to(&mut means[side], row);
+                counts[side] += 1.0;
+            }
+            if counts.contains(&0.0) {
+                break;
+            }
+            for (mean, count) in means.iter_mut().zip(counts) {
+                mean.iter_mut().for_each(|sum| *sum /= count);
+            }
+            plane = Self::between(simd, &means[0], &means[1]);
+        }
+        plane
+    }
+
+    /// Negative on the low side, and proportional to the distance from the plane.
+    #[inline(always)]
+    fn side<S: Simd>(&self, simd: S, row: &[f64]) -> f64 {
+        let whole = row.len() / LANES * LANES;
+        let mut sums = f64x8::splat(simd, 0.0);
+        let plane = self.middle.as_chunks().0.iter().zip(self.normal.as_chunks().0);
+        for (values, (middle, normal)) in row.as_chunks().0.iter().zip(plane) {
+            let offsets = f64x8::load_array_ref(simd, values) - f64x8::load_array_ref(simd, middle);
+            sums += offsets * f64x8::load_array_ref(simd, normal);
+        }
+        let rest = (whole..row.len()).map(|c| (row[c] - self.middle[c]) * self.normal[c]);
+        sums.as_array().iter().copied().chain(rest).sum()
+    }
+}
+
+#[inline(always)]
+fn add_to(sums: &mut [f64], row: &[f64]) {
+    for (sum, value) in sums.iter_mut().zip(row) {
+        *sum += value;
+    }
+}

@@ -1,0 +1,81 @@
+//! Blocks and lists that are patched, not rebuilt, when a few points move or vanish.
+
+use std::borrow::Cow;
+
+use super::Tiles;
+use super::blocks::Blocks;
+use super::shortlists::Shortlists;
+use crate::Result;
+use crate::distance::Points;
+use crate::neighbors::NeighborLists;
+use crate::neighbors::neighbor::Sink;
+use crate::runtime::Run;
+
+/// A list that falls below this length is searched again.
+const SHORTEST_LIST: usize = 2;
+
+pub struct Kept {
+    blocks: Blocks,
+    /// How many points there were when the blocks were built.
+    built_for: usize,
+    lists: Shortlists,
+    /// The row of each rank, and whether each row has moved, as of the last search.
+    rows: Vec<u32>,
+    has_moved: Vec<bool>,
+}
+
+impl Kept {
+    pub fn new(tiles: Tiles, k: usize) -> Result<Self> {
+        let points = tiles.points;
+        Ok(Self {
+            blocks: tiles.blocks.into_owned(),
+            built_for: points.len(),
+            lists: Shortlists::new(points.len(), k)?,
+            rows: points.distinct.first_rows(),
+            has_moved: vec![false; points.rows.len()],
+        })
+    }
+
+    pub fn moved(&mut self, row: u32) {
+        self.has_moved[row as usize] = true;
+    }
+
+    /// Drops whatever rests on a point that has moved or is not among `points` any more.
+    pub fn follow(mut self, points: Points, run: &Run) -> Result<Self> {
+        let rows = points.distinct.first_rows();
+        let mut survivors = rows.iter().zip(0..).peekable();
+        let new_rank = |old| survivors.next_if(|&(row, _)| row == old).map(|(_, rank)| rank);
+        let new_ranks: Vec<Option<u32>> = self.rows.iter().map(new_rank).collect();
+        let has_moved = |rank: u32| self.has_moved[rows[rank as usize] as usize];
+
+        let unmoved: Vec<_> =
+            new_ranks.iter().map(|rank| rank.filter(|&rank| !has_moved(rank))).collect();
+        self.lists = self.lists.renumbered(&unmoved, points.len(), SHORTEST_LIST)?;
+        if 2 * points.len() < self.built_for {
+            (self.blocks, self.built_for) = (Blocks::of_all(points, run)?, points.len());
+        } else {
+            self.blocks.renumber(points, &new_ranks, has_moved);
+        }
+        self.has_moved.fill(false);
+        Ok(Self { rows, ..self })
+    }
+
+    /// Fills the empty lists, and offers their owners to all the others.
+    pub fn search<'a>(
+        &'a self,
+        points: Points<'a>,
+        run: &Run,
+    ) -> Result<(Tiles<'a>, NeighborLists)> {
+        let tiles = Tiles::new(points, Cow::Borrowed(&self.blocks));
+        let is_empty = |&rank: &u32| self.lists.read(rank, <[_]>::is_empty);
+        let seekers: Vec<u32> = tiles.ranks().iter().copied().filter(is_empty).collect();
+        run.phase("neighbors", seekers.len());
+        tiles.search_among(&*tiles.blocks_of(seekers, run)?, &self.lists, run)?;
+        let deliver = |sink: Sink| {
+            tiles.deliver_by_vertex(&self.lists, sink);
+            Ok(true)
+        };
+        let lists = NeighborLists::collect(tiles.ranks(), self.lists.k(), |key| key, deliver)?;
+        Ok((tiles, lists))
+    }
+}

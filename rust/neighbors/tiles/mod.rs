@@ -1,0 +1,164 @@
+//! Brute force for many columns, at the speed of a single-precision matrix product.
+//!
+//! Points are grouped into compact blocks. Two blocks that the triangle inequality cannot keep
+//! apart are screened against each other in `f32`, and the few pairs that pass are measured in
+//! `f64`. Rows are read from the input as they are needed, so nothing is copied.
+
+mod blocks;
+mod exact;
+mod kept;
+mod panel;
+mod shortlists;
+
+use std::borrow::Cow;
+
+use rayon::prelude::*;
+
+use self::blocks::Blocks;
+pub use self::kept::Kept;
+use self::shortlists::Shortlists;
+use super::neighbor::Sink;
+use super::{Components, Neighbor, Search};
+use crate::Result;
+use crate::distance::Points;
+use crate::runtime::Run;
+
+/// Points in blocks. The code below this file knows them by rank, not by vertex.
+pub struct Tiles<'a> {
+    points: Points<'a>,
+    blocks: Cow<'a, Blocks>,
+    vertex_of_rank: Vec<u32>,
+}
+
+impl<'a> Tiles<'a> {
+    pub fn build(points: Points<'a>, run: &Run) -> Result<Self> {
+        Ok(Self::new(points, Cow::Owned(Blocks::of_all(points, run)?)))
+    }
+
+    fn new(points: Points<'a>, blocks: Cow<'a, Blocks>) -> Self {
+        let mut vertex_of_rank = vec![0; points.len()];
+        for (vertex, &rank) in blocks.members.iter().enumerate() {
+            vertex_of_rank[rank as usize] = vertex as u32;
+        }
+        Self { points, blocks, vertex_of_rank }
+    }
+
+    /// The rank of each vertex.
+    pub fn ranks(&self) -> &[u32] {
+        &self.blocks.members
+    }
+
+    /// See [`Index::search_all`](super::Index::search_all).
+    pub fn search_all(&self, k: usize, _search: Search, sink: Sink, run: &Run) -> Result<bool> {
+        let lists = Shortlists::new(self.points.len(), k)?;
+        self.search_among(&self.blocks, &lists, run)?;
+        self.deliver_by_vertex(&lists, sink);
+        Ok(true)
+    }
+
+    /// See [`Index::search_queries`](super::Index::search_queries).
+    pub fn search_queries(
+        &self,
+        queries: Points,
+        k: usize,
+        _search: Search,
+        sink: Sink,
+        run: &Run,
+    ) -> Result<bool> {
+        let lists = Shortlists::new(queries.len(), k)?;
+        let blocks = Blocks::of_all(queries, run)?;
+        self.search_from(queries, &blocks, &lists, run)?;
+        self.deliver(&lists, |row| row as u32, sink);
+        Ok(true)
+    }
+
+    /// See [`Index::nearest_outsiders`](super::Index::nearest_outsiders).
+    pub fn nearest_outsiders(
+        &self,
+        seekers: &[u32],
+        components: Components,
+        run: &Run,
+    ) -> Result<Vec<Neighbor>> {
+        let ranks: Vec<u32> = seekers.iter().map(|&vertex| self.ranks()[vertex as usize]).collect();
+        let labels = self.vertex_of_rank.iter().map(|&vertex| components.labels[vertex as usize]);
+        let goal = Outsiders {
+            labels: labels.collect(),
+            lists: Shortlists::only_for(&ranks, self.points.len(), 1)?,
+            components,
+        };
+        self.search_among(&*self.blocks_of(ranks.clone(), run)?, &goal, run)?;
+        // A search stops looking once its bound falls, so what lies beyond may not be the nearest.
+        let within_bound = |&rank: &u32| {
+            let nearest = goal.lists.read(rank, |list| list.first().copied());
+            let sure = nearest.filter(|nearest| nearest.key <= components.bound(goal.label(rank)));
+            sure.map_or(Neighbor::NONE, |nearest| self.with_vertex(nearest))
+        };
+        Ok(ranks.iter().map(within_bound).collect())
+    }
+
+    /// Blocks of some of the points.
+    fn blocks_of(&self, ranks: Vec<u32>, run: &Run) -> Result<Cow<'_, Blocks>> {
+        if ranks.len() == self.points.len() {
+            return Ok(Cow::Borrowed(&self.blocks));
+        }
+        Blocks::build(self.points, ranks, run).map(Cow::Owned)
+    }
+
+    fn with_vertex(&self, neighbor: Neighbor) -> Neighbor {
+        Neighbor { vertex: self.vertex_of_rank[neighbor.rank as usize], ..neighbor }
+    }
+
+    fn deliver_by_vertex(&self, lists: &Shortlists, sink: Sink) {
+        self.deliver(lists, |vertex| self.ranks()[vertex], sink);
+    }
+
+    /// Gives `sink` the list of each query, which is kept under the number `owner(query)`.
+    fn deliver(&self, lists: &Shortlists, owner: impl Fn(usize) -> u32 + Sync, sink: Sink) {
+        (0..lists.len()).into_par_iter().with_min_len(512).for_each_init(
+            Vec::new,
+            |found, query| {
+                found.clear();
+                lists.read(owner(query), |list| {
+                    found.extend(list.iter().map(|&n| self.with_vertex(n)))
+                });
+                sink(query, found);
+            },
+        );
+    }
+}
+
+/// What a search is looking for, and where it puts what it finds. Points are named by rank.
+trait Goal: Sync {
+    /// Keys above this are of no use to a point. Negative if it wants nothing.
+    fn bound(&self, point: u32) -> f64;
+
+    /// Tells a point of another at `key`.
+    fn offer(&self, point: u32, other: u32, key: f64);
+
+    /// Points with the same label are never paired.
+    fn label(&self, point: u32) -> u32 {
+        point
+    }
+}
+
+/// The nearest point in another component, for some of the points.
+struct Outsiders<'a> {
+    labels: Vec<u32>,
+    lists: Shortlists,
+    components: Components<'a>,
+}
+
+impl Goal for Outsiders<'_> {
+    fn bound(&self, point: u32) -> f64 {
+        self.lists.bound(point).min(self.components.bound(self.label(point)))
+    }
+
+    fn offer(&self, point: u32, other: u32, key: f64) {
+        self.lists.offer(point, other, key);
+        self.components.tighten(self.label(point), key);
+    }
+
+    fn label(&self, point: u32) -> u32 {
+        self.labels[point as usize]
+    }
+}
