@@ -5,6 +5,8 @@ mod error;
 pub mod hierarchy;
 pub mod neighbors;
 pub mod points;
+pub mod priority;
 pub mod runtime;
+pub mod spanning;
 
 pub use error::{Error, Result};
