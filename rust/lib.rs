@@ -6,6 +6,8 @@ pub mod hierarchy;
 pub mod neighbors;
 pub mod points;
 pub mod priority;
+#[cfg(feature = "python")]
+mod python;
 pub mod runtime;
 pub mod spanning;
 

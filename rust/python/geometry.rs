@@ -1,0 +1,95 @@
+//! Distances, neighbours and the spanning tree.
+
+use numpy::PyArrayDyn;
+use numpy::prelude::*;
+use pyo3::prelude::*;
+
+use super::arrays::{Array1, Array2, Data, Floats, Input, search, table, widen};
+use super::execute::Control;
+use crate::distance::{self, NeighborGraph};
+use crate::neighbors;
+use crate::{Error, spanning};
+
+#[pyfunction]
+pub fn distance_matrix<'py>(
+    py: Python<'py>,
+    x: Floats<'py>,
+    y: Option<Floats<'py>>,
+    metric: &str,
+    square: bool,
+    control: Control,
+) -> PyResult<Bound<'py, PyArrayDyn<f64>>> {
+    let (x, y, metric) =
+        (x.matrix()?, y.as_ref().map(Floats::matrix).transpose()?, metric.parse()?);
+    let shape = vec![x.rows(), y.as_ref().unwrap_or(&x).rows()];
+    let is_condensed = y.is_none() && !square;
+    // A number here costs far less than one in a search.
+    let size = (shape[0] * shape[1]).saturating_mul(x.columns() + 8) / 256;
+    let distances = control.execute(py, size, |run| match y {
+        Some(y) => distance::cross_distances(x, y, metric, run),
+        None if square => distance::square_distances(x, metric, run),
+        None => distance::condensed_distances(x, metric, run),
+    })?;
+    let shape = if is_condensed { vec![distances.len()] } else { shape };
+    distances.into_pyarray(py).reshape(shape)
+}
+
+#[pyfunction]
+pub fn knn<'py>(
+    py: Python<'py>,
+    data: Data<'py>,
+    metric: &str,
+    k: usize,
+    queries: Option<Floats<'py>>,
+    exact: Option<bool>,
+    control: Control,
+) -> PyResult<(Array2<'py, i64>, Array2<'py, f64>, bool)> {
+    let size = data.size() + queries.as_ref().map_or(0, |queries| queries.array().len());
+    let (input, queries) = (data.input(metric)?, queries.as_ref().map(Floats::matrix).transpose()?);
+    let found = control.execute(py, size.saturating_mul(1 + k / 8), |run| {
+        let objects = input.objects(run)?;
+        match queries {
+            Some(queries) => neighbors::knn_of_queries(&objects, queries, k, search(exact), run),
+            None => neighbors::knn(&objects, k, search(exact), run),
+        }
+    })?;
+    Ok((table(py, found.indices, k)?, table(py, found.distances, k)?, found.exact))
+}
+
+#[pyfunction]
+pub fn nearest_columns<'py>(
+    py: Python<'py>,
+    distances: Data<'py>,
+    columns: usize,
+    k: usize,
+    control: Control,
+) -> PyResult<(Array2<'py, i64>, Array2<'py, f64>)> {
+    let input = distances.input("precomputed")?;
+    let found = control.execute(py, distances.size(), |run| match input {
+        Input::Table(matrix) if matrix.columns() == columns => {
+            neighbors::nearest_in_table(&matrix, k, run)
+        }
+        Input::Graph(offsets, indices, distances) => {
+            let graph = NeighborGraph::new(offsets, indices, distances, columns)?;
+            neighbors::nearest_in_graph(&graph, k, run)
+        }
+        _ => Err(Error::Invalid(format!("expected a table of distances with {columns} columns"))),
+    })?;
+    Ok((table(py, found.indices, k)?, table(py, found.distances, k)?))
+}
+
+#[pyfunction]
+pub fn mst<'py>(
+    py: Python<'py>,
+    data: Data<'py>,
+    metric: &str,
+    algorithm: &str,
+    control: Control,
+) -> PyResult<(Array2<'py, i64>, Array1<'py, f64>)> {
+    let (input, algorithm) = (data.input(metric)?, algorithm.parse()?);
+    let (edges, weights) = control.execute(py, 2 * data.size(), |run| {
+        let tree = spanning::mst(&input.objects(run)?, algorithm, run)?;
+        Ok((widen(tree.edges.as_flattened())?, tree.weights))
+    })?;
+    Ok((table(py, edges, 2)?, weights.into_pyarray(py)))
+}

@@ -1,0 +1,33 @@
+//! The `graftwood._core` extension module. `python/graftwood/_core.pyi` gives its types.
+
+mod arrays;
+mod execute;
+mod geometry;
+mod priority;
+mod tree;
+
+use pyo3::prelude::*;
+
+use crate::distance::Metric;
+
+#[pymodule]
+fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    module.add("MAX_ROWS", crate::points::MAX_ROWS)?;
+    module.add("METRICS", Metric::NAMED.map(|(name, _)| name))?;
+    module.add_function(wrap_pyfunction!(instruction_set, module)?)?;
+    module.add_function(wrap_pyfunction!(geometry::distance_matrix, module)?)?;
+    module.add_function(wrap_pyfunction!(geometry::knn, module)?)?;
+    module.add_function(wrap_pyfunction!(geometry::nearest_columns, module)?)?;
+    module.add_function(wrap_pyfunction!(geometry::mst, module)?)?;
+    module.add_function(wrap_pyfunction!(priority::priorities, module)?)?;
+    module.add_function(wrap_pyfunction!(priority::priority_mst, module)?)?;
+    module.add_class::<priority::Rounds>()?;
+    module.add_class::<tree::Tree>()?;
+    Ok(())
+}
+
+#[pyfunction]
+fn instruction_set() -> &'static str {
+    crate::runtime::instruction_set()
+}
