@@ -148,8 +148,5 @@ fn tree_beats_tiles(measured: usize, points: Points, k: usize) -> bool {
     // Tiles screen each pair once and far faster, but skip less, and keep their lists slowly.
     let screened = (points.len() / 2).min(8 * measured);
     let tiles = screened * (columns + 8) / 28 + 500 * k;
-        eprintln!("measured {measured}");
-        return v == "tree";
-    }
     tree <= tiles
 }
