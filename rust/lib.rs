@@ -1,7 +1,9 @@
 //! Graph-based hierarchical clustering.
 
+pub mod chameleon;
 pub mod distance;
 mod error;
+pub mod graph;
 pub mod hierarchy;
 pub mod neighbors;
 pub mod points;

@@ -81,6 +81,8 @@ class _Fit(TypedDict):
     # Both for each row. The flag knows nothing of cuts, so it may cover a whole cluster.
     outlier_scores: _F64
     is_outlier: NDArray[np.bool_]
+    # Each row's mean distance to its neighbours; inf if it has none.
+    spacing: _F64
     exact: bool
 
 def chameleon(
@@ -94,3 +96,12 @@ def chameleon(
     exact: bool | None,
     control: _Control,
 ) -> _Fit: ...
+def bisect(
+    n_vertices: int,
+    lower: _U32,
+    upper: _U32,
+    weights: NDArray[np.float32],
+    halves: bool,
+    control: _Control,
+) -> NDArray[np.bool_]:
+    """Return the sides of CHAMELEON's bisection of a graph given by its edges, for benchmarks."""

@@ -1,6 +1,7 @@
 //! The `graftwood._core` extension module. `python/graftwood/_core.pyi` gives its types.
 
 mod arrays;
+mod chameleon;
 mod execute;
 mod geometry;
 mod priority;
@@ -22,6 +23,8 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(geometry::mst, module)?)?;
     module.add_function(wrap_pyfunction!(priority::priorities, module)?)?;
     module.add_function(wrap_pyfunction!(priority::priority_mst, module)?)?;
+    module.add_function(wrap_pyfunction!(chameleon::chameleon, module)?)?;
+    module.add_function(wrap_pyfunction!(chameleon::bisect, module)?)?;
     module.add_class::<priority::Rounds>()?;
     module.add_class::<tree::Tree>()?;
     Ok(())

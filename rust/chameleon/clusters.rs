@@ -1,0 +1,147 @@
+//! The clusters of phase 3, and the edges between them added up.
+
+use std::collections::BTreeMap;
+use std::ops::AddAssign;
+
+use rayon::prelude::*;
+
+use super::history::{History, Node, Verdict};
+use super::parts::Parts;
+use crate::Result;
+use crate::graph::Graph;
+use crate::points::Distinct;
+use crate::runtime::Run;
+
+/// What a rule keeps of a set of edges. `+=` gives that of the union of two sets.
+pub trait Link: Copy + Default + AddAssign + Send + Sync {
+    /// How strongly the edges tie two clusters together.
+    fn strength(&self) -> f64;
+}
+
+/// Some parts that have merged.
+pub struct Cluster<L> {
+    pub node: Node,
+    /// In no order. Empty once the cluster has merged into another.
+    pub parts: Vec<u32>,
+    /// The edges to each neighbouring cluster.
+    pub links: BTreeMap<usize, L>,
+}
+
+/// All the clusters. Each has the number of its first part, so numbers order as ranks do.
+pub struct Clusters<L> {
+    clusters: Vec<Cluster<L>>,
+    history: History,
+}
+
+impl<L: Link> Clusters<L> {
+    /// One cluster for each part. `link` describes the edge at a place in a vertex's row.
+    pub fn new(
+        graph: &Graph,
+        parts: &Parts,
+        (ranks, distinct): (&[u32], &Distinct),
+        link: impl Fn(usize, usize) -> L + Sync,
+        run: &Run,
+    ) -> Result<Self> {
+        let groups = &parts.groups;
+        let cluster = |part: usize| {
+            run.check()?;
+            let mut node = Node { rank: u32::MAX, rows: 0 };
+            let mut links = BTreeMap::<usize, L>::new();
+            for vertex in groups.members(part).iter().map(|&vertex| vertex as usize) {
+                let rank = ranks[vertex];
+                node = node.union(Node { rank, rows: distinct.count(rank as usize) });
+                for (place, edge) in graph.edges(vertex).iter().enumerate() {
+                    let other = groups.labels()[edge.target as usize] as usize;
+                    if other > part {
+                        *links.entry(other).or_default() += link(vertex, place);
+                    }
+                }
+            }
+            Ok(Cluster { node, parts: vec![part as u32], links })
+        };
+        let mut clusters: Vec<_> =
+            (0..groups.len()).into_par_iter().map(cluster).collect::<Result<_>>()?;
+        // Copying each link, rather than adding it up from both sides, makes the two agree exactly.
+        for part in 0..clusters.len() {
+            let (earlier, later) = clusters.split_at_mut(part + 1);
+            for (other, &link) in earlier[part].links.range(part..) {
+                later[other - part - 1].links.insert(part, link);
+            }
+            run.check()?;
+        }
+        Ok(Self {
+            clusters,
+            history: History { merges: parts.merges.clone(), ..History::default() },
+        })
+    }
+
+    /// One more than the highest number that a cluster can have.
+    pub fn n_parts(&self) -> usize {
+        self.clusters.len()
+    }
+
+    /// The numbers of the clusters that exist now, rising.
+    pub fn alive(&self) -> impl Iterator<Item = usize> {
+        (0..self.n_parts()).filter(|&cluster| !self[cluster].parts.is_empty())
+    }
+
+    /// Merges two clusters, and returns the lower number, which the union keeps.
+    pub fn merge(&mut self, a: usize, b: usize, verdict: Option<Verdict>) -> usize {
+        let (kept, gone) = (a.min(b), a.max(b));
+        let sides = [self[kept].node, self[gone].node];
+        self.history.record(sides, verdict);
+
+        let mut parts = std::mem::take(&mut self.clusters[gone].parts);
+        let union = &mut self.clusters[kept];
+        union.node = sides[0].union(sides[1]);
+        if parts.len() > union.parts.len() {
+            std::mem::swap(&mut parts, &mut union.parts);
+        }
+        union.parts.append(&mut parts);
+        for (other, link) in std::mem::take(&mut self.clusters[gone].links) {
+            self.clusters[other].links.remove(&gone);
+            if other != kept {
+                *self.clusters[other].links.entry(kept).or_default() += link;
+                *self.clusters[kept].links.entry(other).or_default() += link;
+            }
+        }
+        kept
+    }
+
+    /// By rank, joins each cluster that `is_small` to its strongest neighbour, until it is not.
+    pub fn absorb(&mut self, is_small: impl Fn(&Cluster<L>) -> bool, run: &Run) -> Result<()> {
+        for mut cluster in 0..self.n_parts() {
+            while is_small(&self[cluster])
+                && let Some(neighbor) = self.strongest_neighbor(cluster, |_, _| true)
+            {
+                run.check()?;
+                cluster = self.merge(cluster, neighbor, None);
+            }
+        }
+        Ok(())
+    }
+
+    /// Of the neighbours that are `allowed`, the one with the strongest link; the first on a tie.
+    pub fn strongest_neighbor(
+        &self,
+        cluster: usize,
+        allowed: impl Fn(usize, &L) -> bool,
+    ) -> Option<usize> {
+        let links = self[cluster].links.iter().filter(|&(&other, link)| allowed(other, link));
+        links.min_by(|a, b| b.1.strength().total_cmp(&a.1.strength())).map(|(&other, _)| other)
+    }
+
+    /// The merges made, and the clusters left.
+    pub fn into_history(self) -> History {
+        let left = self.alive().map(|cluster| self[cluster].node).collect();
+        History { left, ..self.history }
+    }
+}
+
+impl<L> std::ops::Index<usize> for Clusters<L> {
+    type Output = Cluster<L>;
+
+    fn index(&self, cluster: usize) -> &Cluster<L> {
+        &self.clusters[cluster]
+    }
+}

@@ -1,0 +1,67 @@
+//! The record of the merges made so far.
+
+/// How a rule judged a pair of clusters.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Verdict {
+    /// The score's natural logarithm, which no exponent can push out of range.
+    pub log_score: f64,
+    /// The relative interconnectivity, RI.
+    pub interconnectivity: f64,
+    /// The relative closeness, RC.
+    pub closeness: f64,
+}
+
+impl Verdict {
+    /// For two clusters with no edge between them.
+    pub const UNCONNECTED: Self =
+        Self { log_score: f64::NEG_INFINITY, interconnectivity: 0.0, closeness: 0.0 };
+
+    /// The score itself, which is finite. Higher scores merge sooner.
+    pub fn score(&self) -> f64 {
+        libm::exp(self.log_score).min(f64::MAX)
+    }
+}
+
+/// A cluster as the tree knows it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Node {
+    /// Its lowest rank.
+    pub rank: u32,
+    /// Its number of rows, copies included.
+    pub rows: usize,
+}
+
+impl Node {
+    pub fn union(self, other: Self) -> Self {
+        Self { rank: self.rank.min(other.rank), rows: self.rows + other.rows }
+    }
+}
+
+/// A merge that a rule chose.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Judged {
+    pub sides: [Node; 2],
+    pub verdict: Verdict,
+}
+
+/// The merges from single objects up.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct History {
+    /// All of them in order, as the lowest ranks of their sides.
+    pub merges: Vec<[u32; 2]>,
+    /// The last few of them, with their verdicts.
+    pub judged: Vec<Judged>,
+    /// The clusters that are left, by rank.
+    pub left: Vec<Node>,
+    /// The level at which the rule stopped of its own accord, if it is one that does.
+    pub stopped_at: Option<usize>,
+}
+
+impl History {
+    /// Adds a merge. Those without a verdict must all come first.
+    pub fn record(&mut self, sides: [Node; 2], verdict: Option<Verdict>) {
+        debug_assert!(verdict.is_some() || self.judged.is_empty());
+        self.merges.push(sides.map(|side| side.rank));
+        self.judged.extend(verdict.map(|verdict| Judged { sides, verdict }));
+    }
+}

@@ -1,0 +1,144 @@
+//! CHAMELEON (G. Karypis, E.-H. Han and V. Kumar, *Chameleon: hierarchical clustering using
+//! dynamic modeling*, Computer 32(8), 1999).
+//!
+//! Join each object to its nearest neighbours, cut that graph into many small parts, and merge
+//! the parts again, judging each join against the inner structure of its two clusters.
+//!
+//! ```
+//! use graftwood::chameleon::{self, Params, Rule};
+//! use graftwood::distance::{Metric, Objects};
+//! use graftwood::{points::Matrix, runtime::Run};
+//!
+//! let line: Vec<f64> = (0..40).chain(100..120).map(f64::from).collect();
+//! let run = Run::default();
+//! let objects = Objects::points(Matrix::new(line.as_slice(), 1)?, Metric::Euclidean, &run)?;
+//! let fit = chameleon::cluster(&objects, &Params::new(Rule::product(2.0)?), &run)?;
+//! assert_eq!(fit.tree.cut(2)?.sizes, [40, 20]);
+//! # Ok::<(), graftwood::Error>(())
+//! ```
+
+mod adaptive;
+mod clusters;
+mod components;
+mod greedy;
+mod history;
+mod levels;
+mod outliers;
+mod params;
+mod partition;
+mod parts;
+mod product;
+mod relative;
+mod thresholds;
+mod weights;
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use rayon::prelude::*;
+
+pub use self::history::Verdict;
+pub use self::params::{Params, Rule};
+
+use self::history::History;
+use self::params::Kind;
+use self::parts::Parts;
+use self::relative::Relative;
+use crate::Result;
+use crate::distance::Objects;
+use crate::graph::{Effort, Graph};
+use crate::hierarchy::MergeTree;
+use crate::neighbors::{self, NeighborLists};
+use crate::points::Distinct;
+use crate::runtime::{Run, memory};
+
+/// What CHAMELEON finds.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Fit {
+    /// Every level of the clustering.
+    pub tree: MergeTree,
+    /// The level that the rule itself would choose.
+    pub n_clusters: usize,
+    /// The best few levels with their scores, best first.
+    pub suggested_cuts: Vec<(usize, f64)>,
+    /// How the rule judged the last merges of the tree, in merge order.
+    pub verdicts: Vec<Verdict>,
+    /// How far out each row lies.
+    pub outlier_scores: Vec<f64>,
+    /// Whether each row is noise. This knows nothing of levels, so it may cover a whole cluster.
+    pub is_outlier: Vec<bool>,
+    /// Each row's mean distance to its neighbours; infinite if it has none.
+    pub spacing: Vec<f64>,
+    /// Whether no neighbour can have been missed.
+    pub exact: bool,
+}
+
+/// Builds the whole merge tree of the objects.
+pub fn cluster(objects: &Objects, params: &Params, run: &Run) -> Result<Fit> {
+    let distinct = objects.distinct();
+    let lists = neighbors::all(objects, params.n_neighbors(), params.search, run)?;
+    let mut history = match params.rule.0 {
+        Kind::Adaptive { min_cluster_size } => {
+            adaptive::merge(&lists, distinct, min_cluster_size, params.max_part_fraction, run)?
+        }
+        Kind::Product { alpha } => {
+            as_published(&lists, distinct, params, run, |relative| product::merge(relative, alpha))?
+        }
+        Kind::Thresholds(least) => {
+            as_published(&lists, distinct, params, run, |rule| thresholds::merge(rule, least))?
+        }
+    };
+    components::join(&mut history, objects, run)?;
+
+    let suggested_cuts = levels::suggest(&history);
+    let outliers = outliers::find(&lists, run)?;
+    let vertex_of_row = vertex_of_row(&lists, distinct);
+    Ok(Fit {
+        tree: MergeTree::from_merges(distinct, history.merges),
+        n_clusters: suggested_cuts[0].0,
+        suggested_cuts,
+        verdicts: history.judged.iter().map(|merge| merge.verdict).collect(),
+        outlier_scores: by_row(&outliers.scores, &vertex_of_row),
+        is_outlier: by_row(&outliers.flags, &vertex_of_row),
+        spacing: by_row(&outliers.spacing, &vertex_of_row),
+        exact: lists.is_exact(),
+    })
+}
+
+/// The three phases of the paper. Its two rules differ only in how they `merge`.
+fn as_published(
+    lists: &NeighborLists,
+    distinct: &Distinct,
+    params: &Params,
+    run: &Run,
+    merge: impl FnOnce(Relative) -> Result<History>,
+) -> Result<History> {
+    let graph = weights::inverse_distances(lists, run)?;
+    let parts = published_parts(&graph, lists.ranks(), params, run)?;
+    merge(Relative::new(&graph, &parts, lists.ranks(), distinct, run)?)
+}
+
+fn published_parts(graph: &Graph, ranks: &[u32], params: &Params, run: &Run) -> Result<Parts> {
+    let sizes = vec![1; graph.len()];
+    let largest = params.published_part_size(graph.len());
+    let groups = partition::partition(graph, &sizes, largest, Effort::THOROUGH, run)?;
+    Parts::connected(graph, &groups, ranks, run)
+}
+
+fn vertex_of_row(lists: &NeighborLists, distinct: &Distinct) -> Vec<u32> {
+    let mut vertices = vec![0; distinct.n_rows()];
+    let shared = memory::shared_u32(&mut vertices);
+    lists.ranks().par_iter().enumerate().with_min_len(TASK_ROWS).for_each(|(vertex, &rank)| {
+        for &row in distinct.rows(rank as usize) {
+            shared[row as usize].store(vertex as u32, Relaxed);
+        }
+    });
+    vertices
+}
+
+fn by_row<T: Copy + Send + Sync>(by_vertex: &[T], vertex_of_row: &[u32]) -> Vec<T> {
+    let vertices = vertex_of_row.par_iter().with_min_len(TASK_ROWS);
+    vertices.map(|&vertex| by_vertex[vertex as usize]).collect()
+}
+
+/// Rows in one parallel task of a loop that does little for each.
+const TASK_ROWS: usize = 1 << 13;

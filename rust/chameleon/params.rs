@@ -1,0 +1,116 @@
+//! The parameters, checked as they are made.
+
+use super::thresholds::Thresholds;
+use super::{adaptive, partition};
+use crate::Result;
+use crate::error::ensure;
+use crate::neighbors::Search;
+
+/// The paper's number of neighbours.
+const PUBLISHED_NEIGHBORS: usize = 10;
+
+/// The paper's largest part, as a fraction of all the objects.
+const PUBLISHED_PART_FRACTION: f64 = 0.025;
+
+/// What decides which clusters merge.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Rule(pub(super) Kind);
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Kind {
+    Adaptive { min_cluster_size: Option<usize> },
+    Product { alpha: f64 },
+    Thresholds(Thresholds),
+}
+
+impl Default for Rule {
+    fn default() -> Self {
+        Self(Kind::Adaptive { min_cluster_size: None })
+    }
+}
+
+impl Rule {
+    /// The default rule. Groups of fewer rows than `min_cluster_size` never use up a cluster.
+    pub fn adaptive(min_cluster_size: Option<usize>) -> Result<Self> {
+        ensure!(min_cluster_size != Some(0), "min_cluster_size is 0, but must be at least 1");
+        Ok(Self(Kind::Adaptive { min_cluster_size }))
+    }
+
+    /// The paper's rule that merges the pair with the largest `RI * RC ** alpha`.
+    pub fn product(alpha: f64) -> Result<Self> {
+        require_amount("alpha", alpha)?;
+        Ok(Self(Kind::Product { alpha }))
+    }
+
+    /// The paper's rule that merges pairs whose RI and RC both reach a threshold.
+    pub fn thresholds(interconnectivity: f64, closeness: f64) -> Result<Self> {
+        require_amount("interconnectivity", interconnectivity)?;
+        require_amount("closeness", closeness)?;
+        Ok(Self(Kind::Thresholds(Thresholds { interconnectivity, closeness })))
+    }
+}
+
+fn require_amount(name: &str, value: f64) -> Result<()> {
+    ensure!(
+        value.is_finite() && value >= 0.0,
+        "{name} is {value}, but must be finite and at least 0"
+    );
+    Ok(())
+}
+
+/// A rule and its settings. Those left unset are the rule's own.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Params {
+    pub(super) rule: Rule,
+    pub(super) max_part_fraction: Option<f64>,
+    pub(super) search: Search,
+    n_neighbors: Option<usize>,
+}
+
+impl Default for Params {
+    fn default() -> Self {
+        Self::new(Rule::default())
+    }
+}
+
+impl Params {
+    /// The rule with its default settings.
+    pub fn new(rule: Rule) -> Self {
+        Self { rule, max_part_fraction: None, search: Search::Auto, n_neighbors: None }
+    }
+
+    /// Sets how many neighbours each object is joined to. Fewer are used if there are no more.
+    pub fn with_n_neighbors(self, n_neighbors: Option<usize>) -> Result<Self> {
+        ensure!(n_neighbors != Some(0), "n_neighbors is 0, but must be at least 1");
+        Ok(Self { n_neighbors, ..self })
+    }
+
+    /// Sets the largest part, as a fraction of the distinct objects.
+    pub fn with_max_part_fraction(self, max_part_fraction: Option<f64>) -> Result<Self> {
+        if let Some(fraction) = max_part_fraction {
+            ensure!(
+                fraction > 0.0 && fraction <= 1.0,
+                "max_part_fraction is {fraction}, but must be above 0 and at most 1"
+            );
+        }
+        Ok(Self { max_part_fraction, ..self })
+    }
+
+    /// Sets whether the search for neighbours may be approximate.
+    pub fn with_search(self, search: Search) -> Self {
+        Self { search, ..self }
+    }
+
+    pub(super) fn n_neighbors(&self) -> usize {
+        self.n_neighbors.unwrap_or(match self.rule.0 {
+            Kind::Adaptive { .. } => adaptive::N_NEIGHBORS,
+            Kind::Product { .. } | Kind::Thresholds(_) => PUBLISHED_NEIGHBORS,
+        })
+    }
+
+    /// The most vertices in a part, under the paper's rules.
+    pub(super) fn published_part_size(&self, n_vertices: usize) -> u32 {
+        let fraction = self.max_part_fraction.unwrap_or(PUBLISHED_PART_FRACTION);
+        partition::largest_part(fraction * n_vertices as f64)
+    }
+}

@@ -1,0 +1,122 @@
+//! The paper's two measures, which set the edges between two clusters against those that the
+//! least bisection of each would cut.
+
+use std::ops::AddAssign;
+
+use rayon::prelude::*;
+
+use super::clusters::{Clusters, Link};
+use super::history::Verdict;
+use super::parts::Parts;
+use crate::Result;
+use crate::graph::{Balance, Effort, Graph, Groups, bisect};
+use crate::points::Distinct;
+use crate::runtime::Run;
+
+/// Some edges: their total weight is the paper's EC, and their mean weight its S.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct EdgeCut {
+    weight: f64,
+    n_edges: usize,
+}
+
+impl EdgeCut {
+    fn mean(&self) -> f64 {
+        self.weight / self.n_edges as f64
+    }
+}
+
+impl AddAssign for EdgeCut {
+    fn add_assign(&mut self, other: Self) {
+        self.weight += other.weight;
+        self.n_edges += other.n_edges;
+    }
+}
+
+impl Link for EdgeCut {
+    fn strength(&self) -> f64 {
+        self.weight
+    }
+}
+
+/// Clusters that know their own least bisections.
+pub struct Relative<'a> {
+    pub clusters: Clusters<EdgeCut>,
+    pub run: &'a Run,
+    /// Up to date for each cluster that has a neighbour. A cluster is connected, so none is empty.
+    bisections: Vec<EdgeCut>,
+    graph: &'a Graph,
+    parts: &'a Groups,
+    places: Vec<u32>,
+}
+
+impl<'a> Relative<'a> {
+    /// The parts as clusters. A lone vertex has no bisection, so it joins a neighbour at once.
+    pub fn new(
+        graph: &'a Graph,
+        parts: &'a Parts,
+        ranks: &[u32],
+        distinct: &Distinct,
+        run: &'a Run,
+    ) -> Result<Self> {
+        run.phase("merging", parts.groups.len());
+        let one_edge = |vertex, place: usize| EdgeCut {
+            weight: graph.edges(vertex)[place].weight.into(),
+            n_edges: 1,
+        };
+        let mut clusters = Clusters::new(graph, parts, (ranks, distinct), one_edge, run)?;
+        let parts = &parts.groups;
+        let is_lone =
+            |own: &[u32]| matches!(*own, [part] if parts.members(part as usize).len() == 1);
+        clusters.absorb(|cluster| is_lone(&cluster.parts), run)?;
+
+        let all: Vec<usize> = clusters.alive().collect();
+        let bisections = vec![EdgeCut::default(); parts.len()];
+        let mut relative = Self { clusters, run, bisections, graph, parts, places: parts.places() };
+        relative.bisect_afresh(&all)?;
+        Ok(relative)
+    }
+
+    /// RI and RC of two neighbours, and the score `RI * RC ** alpha`.
+    pub fn verdict(&self, pair: [usize; 2], between: &EdgeCut, alpha: f64) -> Verdict {
+        let [a, b] = pair.map(|cluster| self.bisections[cluster]);
+        let [rows_a, rows_b] = pair.map(|cluster| self.clusters[cluster].node.rows as f64);
+        let interconnectivity = 2.0 * between.weight / (a.weight + b.weight);
+        let inner_mean = (rows_a * a.mean() + rows_b * b.mean()) / (rows_a + rows_b);
+        let closeness = between.mean() / inner_mean;
+        let log_score = libm::log(interconnectivity) + alpha * libm::log(closeness);
+        Verdict { log_score, interconnectivity, closeness }
+    }
+
+    /// Bisects clusters that have changed. One with no neighbour is never judged, and is spared.
+    pub fn bisect_afresh(&mut self, changed: &[usize]) -> Result<()> {
+        let needed =
+            changed.par_iter().filter(|&&cluster| !self.clusters[cluster].links.is_empty());
+        let found =
+            needed.map(|&cluster| Ok((cluster, self.bisect(&self.clusters[cluster].parts)?)));
+        for (cluster, cut) in found.collect::<Result<Vec<_>>>()? {
+            self.bisections[cluster] = cut;
+        }
+        Ok(())
+    }
+
+    /// The least cut of the union of some parts into equal halves.
+    fn bisect(&self, parts: &[u32]) -> Result<EdgeCut> {
+        const OUTSIDE: u32 = 1 << 31;
+        self.run.check()?;
+        let mut parts = parts.to_vec();
+        parts.sort_unstable();
+        let mut first_places = vec![OUTSIDE; self.parts.len()];
+        let mut vertices = Vec::new();
+        for part in parts {
+            first_places[part as usize] = vertices.len() as u32;
+            vertices.extend(self.parts.members(part as usize));
+        }
+        let labels = self.parts.labels();
+        let place = |v: u32| first_places[labels[v as usize] as usize] + self.places[v as usize];
+        let graph = self.graph.among(&vertices, place, self.run)?;
+        let cut =
+            bisect(&graph, &vec![1; graph.len()], Balance::Halves, Effort::THOROUGH, self.run)?;
+        Ok(EdgeCut { weight: cut.weight, n_edges: cut.n_edges })
+    }
+}

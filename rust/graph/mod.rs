@@ -1,0 +1,21 @@
+//! Sparse weighted graphs: their components, their coarser copies and their least bisections.
+
+mod bisect;
+mod coarsen;
+mod exact;
+mod forest;
+mod groups;
+mod initial;
+mod refine;
+mod sparse;
+mod symmetric;
+
+pub use bisect::{Balance, Bisection, Effort, bisect};
+pub use coarsen::{Coarser, coarsen};
+pub use forest::{Branch, heaviest_forest};
+pub use groups::Groups;
+pub use sparse::{Edge, Graph};
+pub use symmetric::Pair;
+
+/// Vertices in one parallel task: about a tenth of a millisecond, well above the cost of a steal.
+const TASK_VERTICES: usize = 1 << 12;

@@ -1,0 +1,83 @@
+//! CHAMELEON, and the bisection that it rests on.
+
+use numpy::PyReadonlyArray1;
+use numpy::prelude::*;
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyTuple};
+
+use super::arrays::{Array1, Data, search, table};
+use super::execute::Control;
+use super::tree::Tree;
+use crate::chameleon::{Params, Rule, cluster};
+use crate::graph::{self, Balance, Effort, Graph};
+use crate::hierarchy::check_n_clusters;
+
+/// A fit does about this much more work for each number than a plain pass over them.
+const WORK_PER_VALUE: usize = 16;
+
+#[pyfunction]
+#[expect(clippy::too_many_arguments, reason = "these are the public function's parameters")]
+pub fn chameleon<'py>(
+    data: Data<'py>,
+    metric: &str,
+    n_clusters: Option<usize>,
+    rule: Bound<'py, PyTuple>,
+    n_neighbors: Option<usize>,
+    max_part_fraction: Option<f64>,
+    exact: Option<bool>,
+    control: Control,
+) -> PyResult<Bound<'py, PyDict>> {
+    let py = rule.py();
+    let params = Params::new(parse_rule(&rule)?)
+        .with_n_neighbors(n_neighbors)?
+        .with_max_part_fraction(max_part_fraction)?
+        .with_search(search(exact));
+    let input = data.input(metric)?;
+    let fit = control.execute(py, WORK_PER_VALUE * data.size(), |run| {
+        let objects = input.objects(run)?;
+        n_clusters.map_or(Ok(()), |asked| check_n_clusters(asked, objects.distinct().len()))?;
+        cluster(&objects, &params, run)
+    })?;
+
+    let scores = fit.verdicts.iter().flat_map(|v| [v.score(), v.interconnectivity, v.closeness]);
+    let result = PyDict::new(py);
+    result.set_item("tree", Tree(fit.tree))?;
+    result.set_item("n_clusters", n_clusters.unwrap_or(fit.n_clusters))?;
+    result.set_item("suggested_cuts", fit.suggested_cuts)?;
+    result.set_item("merge_scores", table(py, scores.collect(), 3)?)?;
+    result.set_item("outlier_scores", fit.outlier_scores.into_pyarray(py))?;
+    result.set_item("is_outlier", fit.is_outlier.into_pyarray(py))?;
+    result.set_item("spacing", fit.spacing.into_pyarray(py))?;
+    result.set_item("exact", fit.exact)?;
+    Ok(result)
+}
+
+fn parse_rule(rule: &Bound<'_, PyTuple>) -> PyResult<Rule> {
+    let number = |place| rule.get_item(place)?.extract::<f64>();
+    Ok(match rule.get_item(0)?.extract::<String>()?.as_str() {
+        "adaptive" => Rule::adaptive(rule.get_item(1)?.extract()?)?,
+        "product" => Rule::product(number(1)?)?,
+        "thresholds" => Rule::thresholds(number(1)?, number(2)?)?,
+        name => return Err(PyValueError::new_err(format!("unknown rule {name:?}"))),
+    })
+}
+
+#[pyfunction]
+pub fn bisect<'py>(
+    n_vertices: u32,
+    lower: PyReadonlyArray1<'py, u32>,
+    upper: PyReadonlyArray1<'py, u32>,
+    weights: PyReadonlyArray1<'py, f32>,
+    halves: bool,
+    control: Control,
+) -> PyResult<Array1<'py, bool>> {
+    let ends = lower.as_slice()?.iter().zip(upper.as_slice()?);
+    let edges: Vec<_> = ends.zip(weights.as_slice()?).map(|((&a, &b), &w)| (a, b, w)).collect();
+    let balance = if halves { Balance::Halves } else { Balance::Quarter };
+    let cut = control.execute(weights.py(), WORK_PER_VALUE * edges.len(), |run| {
+        let graph = Graph::from_edges(n_vertices as usize, &edges)?;
+        graph::bisect(&graph, &vec![1; graph.len()], balance, Effort::THOROUGH, run)
+    })?;
+    Ok(cut.sides.into_pyarray(weights.py()))
+}
