@@ -2,6 +2,7 @@
 
 mod arrays;
 mod chameleon;
+mod copies;
 mod execute;
 mod geometry;
 mod priority;
@@ -17,6 +18,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("MAX_ROWS", crate::points::MAX_ROWS)?;
     module.add("METRICS", Metric::NAMED.map(|(name, _)| name))?;
     module.add_function(wrap_pyfunction!(instruction_set, module)?)?;
+    module.add_function(wrap_pyfunction!(copies::first_copies, module)?)?;
     module.add_function(wrap_pyfunction!(geometry::distance_matrix, module)?)?;
     module.add_function(wrap_pyfunction!(geometry::knn, module)?)?;
     module.add_function(wrap_pyfunction!(geometry::nearest_columns, module)?)?;
