@@ -1,5 +1,6 @@
 //! Graph-based hierarchical clustering.
 
+pub mod assign;
 pub mod chameleon;
 pub mod distance;
 mod error;
@@ -11,6 +12,7 @@ pub mod priority;
 #[cfg(feature = "python")]
 mod python;
 pub mod runtime;
+pub mod scores;
 pub mod spanning;
 
 pub use error::{Error, Result};

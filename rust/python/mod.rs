@@ -1,11 +1,13 @@
 //! The `graftwood._core` extension module. `python/graftwood/_core.pyi` gives its types.
 
 mod arrays;
+mod assign;
 mod chameleon;
 mod copies;
 mod execute;
 mod geometry;
 mod priority;
+mod scores;
 mod tree;
 
 use pyo3::prelude::*;
@@ -27,6 +29,13 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(priority::priority_mst, module)?)?;
     module.add_function(wrap_pyfunction!(chameleon::chameleon, module)?)?;
     module.add_function(wrap_pyfunction!(chameleon::bisect, module)?)?;
+    module.add_function(wrap_pyfunction!(assign::predict, module)?)?;
+    module.add_function(wrap_pyfunction!(assign::membership, module)?)?;
+    module.add_function(wrap_pyfunction!(assign::medoids, module)?)?;
+    module.add_function(wrap_pyfunction!(assign::densest_rows, module)?)?;
+    module.add_function(wrap_pyfunction!(assign::mask_noise, module)?)?;
+    module.add_function(wrap_pyfunction!(scores::compare, module)?)?;
+    module.add_function(wrap_pyfunction!(available_threads, module)?)?;
     module.add_class::<priority::Rounds>()?;
     module.add_class::<tree::Tree>()?;
     Ok(())
@@ -35,4 +44,9 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
 #[pyfunction]
 fn instruction_set() -> &'static str {
     crate::runtime::instruction_set()
+}
+
+#[pyfunction]
+fn available_threads() -> PyResult<usize> {
+    Ok(crate::runtime::Pool::borrow(None)?.threads().current_num_threads())
 }

@@ -1,0 +1,172 @@
+"""From what callers pass to the arrays that the core reads.
+
+Only shapes and types are checked here. The core checks the values, in parallel.
+"""
+
+import mmap
+from decimal import Decimal
+from numbers import Real
+from typing import Any, TypeVar
+
+import numpy as np
+
+from graftwood import _core
+from graftwood._checks import PRECOMPUTED
+from graftwood._types import AnyArray, Floats, Graph, Table
+
+_NUMERIC_KINDS = "biuf"
+_NUMBER_TYPES = (Real, Decimal, np.bool_)
+
+_Array = TypeVar("_Array", bound=AnyArray)
+
+
+def as_data(X: Table, metric: str, *, own: bool = False) -> Floats | Graph:
+    """Points or, if the metric is "precomputed", a square or condensed matrix or a graph."""
+    if metric != PRECOMPUTED:
+        return as_points(X, own=own)
+    if is_sparse(X):
+        _require_square(np.shape(X))  # type: ignore[arg-type]
+        return as_graph(X)
+    cells = _cells(X, "X")
+    if cells.ndim != 1:
+        _require_square(cells.shape)
+    return _as_floats(cells, "X", own=False)
+
+
+def as_points(X: Table, name: str = "X", *, own: bool = False) -> Floats:
+    """A table with a row for each point. With `own`, no later change to `X` can reach it."""
+    if is_sparse(X):
+        raise TypeError(
+            f"{name} is a sparse matrix. Reduce sparse features to dense columns first, as with "
+            'sklearn.decomposition.TruncatedSVD; for a neighbour graph, pass metric="precomputed"'
+        )
+    cells = _cells(X, name)
+    if cells.ndim != 2:
+        hint = "; use reshape(-1, 1) for one column, or reshape(1, -1) for one row"
+        raise ValueError(
+            f"{name} must be 2-D, with a row for each point, but its shape is {cells.shape}"
+            + (hint if cells.ndim == 1 and cells.size else "")
+        )
+    if len(cells) > _core.MAX_ROWS:
+        raise ValueError(f"{name} has {len(cells)} rows; the limit is {_core.MAX_ROWS}")
+    return _as_floats(cells, name, own=own)
+
+
+def as_graph(matrix: Any) -> Graph:
+    """A sparse matrix's entries, stored zeros included."""
+    rows = matrix.tocsr()
+    if rows.dtype.kind not in _NUMERIC_KINDS:
+        raise TypeError(f"a sparse matrix of distances must hold real numbers, not {rows.dtype}")
+    return (
+        contiguous(rows.indptr, np.int64),
+        contiguous(rows.indices, np.int64),
+        contiguous(rows.data, np.float64),
+    )
+
+
+def is_sparse(X: object) -> bool:
+    return hasattr(type(X), "tocsr")
+
+
+def column_names(X: object) -> tuple[str, ...] | None:
+    """A frame's column names, if they are text and tell the columns apart."""
+    if not hasattr(type(X), "columns"):
+        return None
+    names = tuple(X.columns)  # type: ignore[attr-defined]
+    usable = all(isinstance(name, str) for name in names) and len(set(names)) == len(names)
+    return names if usable else None
+
+
+def contiguous(values: AnyArray, dtype: type[np.generic]) -> AnyArray:
+    """`values` as the core needs them: in C order, aligned, and in native byte order."""
+    array = np.asarray(values, dtype, order="C")
+    return array if array.flags.aligned else array.copy()
+
+
+def read_only(array: _Array) -> _Array:
+    array.flags.writeable = False
+    return array
+
+
+def _require_square(shape: tuple[int, ...]) -> None:
+    if len(shape) != 2 or shape[0] != shape[1]:
+        raise ValueError(
+            f"precomputed distances must be a square matrix or a condensed vector, "
+            f"but the shape is {shape}, which is not square"
+        )
+
+
+def _cells(X: Any, name: str) -> AnyArray:
+    """`X` as an array, in which every cell that is no number is still recognisable."""
+    if type(X) is np.ndarray:
+        return X
+    if hasattr(X, "mask") and np.ma.isMaskedArray(X) and np.ma.is_masked(X):
+        place = _place(int(np.argmax(X.mask)), X.shape)
+        raise ValueError(f"{place} of {name} is masked: fill or drop missing values first")
+    if hasattr(type(X), "iter_columns") and any(dtype.is_temporal() for dtype in X.dtypes):
+        # polars would turn dates into numbers without a word.
+        return np.array(X.rows(), dtype=object)
+    try:
+        cells = np.asarray(X)
+    except ValueError as error:
+        raise ValueError(f"{name} is not a table with rows of equal length: {error}") from None
+    if cells.ndim == 0:
+        raise TypeError(f"{name} must be an array, a frame or a list, not {type(X).__name__}")
+    if cells.dtype.kind not in _NUMERIC_KINDS and isinstance(X, list | tuple):
+        # One text in a list makes NumPy turn all its numbers into text.
+        return np.array(X, dtype=object)
+    return cells
+
+
+def _as_floats(cells: AnyArray, name: str, *, own: bool) -> Floats:
+    if cells.dtype.kind not in _NUMERIC_KINDS:
+        _require_numbers(cells, name)
+    dtype = np.float32 if np.can_cast(cells.dtype, np.float32) else np.float64
+    try:
+        floats = contiguous(cells, dtype)
+    except OverflowError:
+        raise ValueError(f"{name} holds an integer outside the range of float64") from None
+    if own and np.may_share_memory(floats, cells) and not _is_read_only_map(floats):
+        return floats.copy()
+    return floats
+
+
+def _is_read_only_map(array: AnyArray) -> bool:
+    owner: object = array
+    while isinstance(owner, np.ndarray):
+        owner = owner.base
+    return isinstance(owner, mmap.mmap) and memoryview(owner).readonly
+
+
+def _require_numbers(cells: AnyArray, name: str) -> None:
+    if all(map(_is_number_type, set(map(type, cells.flat)))):
+        return
+    # In an array of text or of complex numbers every cell is wrong. The one that caused it helps.
+    culprits = (index for index, cell in enumerate(cells.flat) if not _looks_real(cell))
+    others = (index for index, cell in enumerate(cells.flat) if not _is_number_type(type(cell)))
+    index = next(culprits, None)
+    if index is None:
+        index = next(others)
+    cell = cells.flat[index]
+    shown = repr(cell.item() if isinstance(cell, np.str_ | np.complexfloating) else cell)
+    raise ValueError(
+        f"{_place(index, cells.shape)} of {name} is {shown:.60} ({type(cell).__name__}), "
+        "but every value must be a real number"
+    )
+
+
+def _is_number_type(cell_type: type) -> bool:
+    return issubclass(cell_type, _NUMBER_TYPES) and not issubclass(cell_type, np.timedelta64)
+
+
+def _looks_real(cell: Any) -> bool:
+    try:
+        return complex(cell).imag == 0
+    except (TypeError, ValueError, OverflowError):
+        return False
+
+
+def _place(index: int, shape: tuple[int, ...]) -> str:
+    if len(shape) != 2:
+        return f"entry {index}"
+    return f"row {index // shape[1]}, column {index % shape[1]}"

@@ -1,0 +1,87 @@
+"""CHAMELEON: partition the neighbour graph, then merge the parts."""
+
+from typing import Literal
+
+from graftwood import _checks, _core
+from graftwood._arrays import as_data, column_names, read_only
+from graftwood._clustering import Clustering
+from graftwood._control import Control, Progress
+from graftwood._fit import Features, Fit, Outliers
+from graftwood._neighbors import Neighbors
+from graftwood._rules import Adaptive, Rule
+from graftwood._types import Table
+
+
+def chameleon(
+    X: Table | Neighbors,
+    n_clusters: int | None = None,
+    *,
+    rule: Rule | None = None,
+    n_neighbors: int | None = None,
+    max_part_fraction: float | None = None,
+    metric: str = "euclidean",
+    noise: bool = False,
+    exact: bool | Literal["auto"] = "auto",
+    n_jobs: int | None = None,
+    progress: Progress = False,
+) -> Clustering:
+    """Find clusters of any shape, size and density.
+
+    Args:
+        X: Points; or distances, with `metric="precomputed"`; or a `Neighbors`.
+        n_clusters: How many clusters to return. None lets the data decide.
+        rule: `Adaptive()`, the default, or the published `Product()` or `Thresholds(...)`.
+        n_neighbors: How many neighbours each row is joined to. None is the rule's default.
+        max_part_fraction: The largest share of the rows in one part, before any merge. None is the
+            rule's default.
+        metric: How to measure distance. A `Neighbors` brings its own distances.
+        noise: Whether to label outliers -1. No other row's label changes.
+        exact: Whether the neighbour search must be exact. "auto" is approximate only where that
+            is many times faster.
+        n_jobs: The number of threads. None is every core that the process may use.
+        progress: True for a bar on standard error, or a function of (phase, fraction done).
+
+    >>> rng = np.random.default_rng(0)
+    >>> X = np.vstack([rng.normal(0, 1, (300, 2)), rng.normal(20, 1, (100, 2))])
+    >>> gw.chameleon(X).sizes.tolist()
+    [300, 100]
+    """
+    rule = Adaptive() if rule is None else rule
+    if not isinstance(rule, Rule):
+        raise TypeError(f"rule must be Adaptive(), Product() or Thresholds(...), not {rule!r}")
+    n_clusters = _checks.optional_count("n_clusters", n_clusters)
+    n_neighbors = _checks.optional_count("n_neighbors", n_neighbors)
+    if max_part_fraction is not None:
+        max_part_fraction = _checks.fraction("max_part_fraction", max_part_fraction, allow_one=True)
+    metric, search = _checks.metric(metric), _checks.exact(exact)
+    noise = _checks.flag("noise", noise)
+
+    if isinstance(X, Neighbors):
+        metric = _checks.PRECOMPUTED
+    data = X._own_graph() if isinstance(X, Neighbors) else as_data(X, metric, own=True)
+    with Control(n_jobs, progress) as control:
+        found = _core.chameleon(
+            data,
+            metric,
+            n_clusters,
+            rule._for_core(),
+            n_neighbors,
+            max_part_fraction,
+            search,
+            control,
+        )
+
+    points = None if isinstance(data, tuple) or metric == _checks.PRECOMPUTED else read_only(data)
+    fit = Fit(
+        method="chameleon",
+        settings=f"rule={rule}",
+        metric=metric,
+        tree=found["tree"],
+        points=points,
+        features=Features(column_names(X)),
+        exact=X.exact if isinstance(X, Neighbors) else found["exact"],
+        suggested_cuts=tuple(found["suggested_cuts"]),
+        merge_scores=found["merge_scores"],
+        outliers=Outliers(found["outlier_scores"], found["is_outlier"], found["spacing"]),
+    )
+    return Clustering(fit, found["n_clusters"], noise=noise)

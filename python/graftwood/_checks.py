@@ -1,0 +1,84 @@
+"""Checks of single parameters. Each returns the plain Python value that the core takes."""
+
+import math
+import sys
+from collections.abc import Sequence
+from numbers import Integral, Real
+
+import numpy as np
+
+from graftwood import _core
+
+PRECOMPUTED = "precomputed"
+
+# What SciPy, scikit-learn and genieclust call the same metrics.
+_METRIC_ALIASES = {"l2": "euclidean", "l1": "manhattan", "cityblock": "manhattan"}
+_METRICS = tuple(dict.fromkeys([*_core.METRICS, PRECOMPUTED]))
+
+
+def integer(name: str, value: object) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral):
+        raise TypeError(f"{name} must be an integer, not {value!r}")
+    return int(value)
+
+
+def count(name: str, value: object) -> int:
+    """An integer of at least 1."""
+    number = integer(name, value)
+    if number < 1:
+        raise ValueError(f"{name} is {number}, but must be at least 1")
+    if number > sys.maxsize:
+        raise ValueError(f"{name} is {number}, but no input has over {_core.MAX_ROWS} rows")
+    return number
+
+
+def optional_count(name: str, value: object) -> int | None:
+    return None if value is None else count(name, value)
+
+
+def non_negative(name: str, value: object) -> float:
+    number = _real(name, value)
+    if not 0 <= number < math.inf:
+        raise ValueError(f"{name} is {number}, but must be finite and at least 0")
+    return number
+
+
+def fraction(name: str, value: object, *, allow_one: bool = False) -> float:
+    number = _real(name, value)
+    if not (0 < number < 1 or (allow_one and number == 1)):
+        limit = "at most" if allow_one else "below"
+        raise ValueError(f"{name} is {number}, but must be above 0 and {limit} 1")
+    return number
+
+
+def flag(name: str, value: object) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"{name} must be True or False, not {value!r}")
+    return bool(value)
+
+
+def choice(name: str, value: object, choices: Sequence[str]) -> str:
+    if isinstance(value, str) and value in choices:
+        return str(value)
+    error = ValueError if isinstance(value, str) else TypeError
+    raise error(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")
+
+
+def metric(value: object) -> str:
+    known_as = _METRIC_ALIASES.get(value, value) if isinstance(value, str) else value
+    return choice("metric", known_as, _METRICS)
+
+
+def exact(value: object) -> bool | None:
+    """None stands for "auto"."""
+    if isinstance(value, bool | np.bool_):
+        return bool(value)
+    if isinstance(value, str) and value == "auto":
+        return None
+    raise ValueError(f'exact must be True, False or "auto", not {value!r}')
+
+
+def _real(name: str, value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real):
+        raise TypeError(f"{name} must be a number, not {value!r}")
+    return float(value)

@@ -1,0 +1,215 @@
+"""The result of either method: one level of a merge tree."""
+
+import os
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from graftwood import _checks, _core, _storage, _summary
+from graftwood._arrays import read_only
+from graftwood._control import Control, Progress
+from graftwood._drawing import draw_dendrogram, draw_scatter
+from graftwood._fit import Fit
+from graftwood._neighbors import Neighbors
+from graftwood._types import AnyArray, Doubles, Integers, Table
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# Enough neighbours to see a second cluster from some way off, and still a cheap query.
+_MEMBERSHIP_NEIGHBORS = 32
+
+_MERGE = np.dtype(
+    [("n_clusters", "i8"), ("score", "f8"), ("interconnectivity", "f8"), ("closeness", "f8")]
+)
+
+
+class SuggestedCut(NamedTuple):
+    """A level of the tree, and how strongly the data supports it. Higher is better."""
+
+    n_clusters: int
+    score: float
+
+
+@dataclass(frozen=True, eq=False, init=False, repr=False)
+class Clustering:
+    """An immutable clustering, as `chameleon`, `priority_mst` and `load` return it.
+
+    Attributes:
+        labels: Each row's cluster, numbered from the largest down, or -1 for noise.
+        n_clusters: The number of clusters. None is empty.
+        sizes: The number of rows with each label, so not counting noise.
+        noise: Whether outliers are labelled -1.
+
+    >>> result = gw.priority_mst([[0], [1], [2], [10], [11], [30]], 2)
+    >>> result.cut(3).labels.tolist()
+    [0, 0, 0, 1, 1, 2]
+    >>> result.cut(3).predict([[9], [50]]).tolist()
+    [1, 2]
+    """
+
+    labels: Integers
+    n_clusters: int
+    sizes: Integers
+    noise: bool
+    _fit: Fit
+    # The labels before the noise mask.
+    _clusters: Integers
+
+    def __init__(self, fit: Fit, n_clusters: int, *, noise: bool) -> None:
+        clusters, sizes = fit.tree.cut(n_clusters)
+        labels = clusters
+        if noise and fit.outliers is not None:
+            labels, sizes = _core.mask_noise(clusters, fit.outliers.flags)
+        vars(self).update(
+            labels=read_only(labels),
+            n_clusters=n_clusters,
+            sizes=read_only(sizes),
+            noise=noise,
+            _fit=fit,
+            _clusters=clusters,
+        )
+
+    @property
+    def method(self) -> str:
+        """The function that made the tree: "chameleon" or "priority_mst"."""
+        return self._fit.method
+
+    @property
+    def metric(self) -> str:
+        """The fit's metric, which is "precomputed" after any fit without points."""
+        return self._fit.metric
+
+    @property
+    def exact(self) -> bool:
+        """Whether the neighbour search was exact."""
+        return self._fit.exact
+
+    @property
+    def n_noise(self) -> int:
+        """The number of rows labelled -1."""
+        return len(self.labels) - int(self.sizes.sum())
+
+    @property
+    def suggested_cuts(self) -> tuple[SuggestedCut, ...]:
+        """The few best levels for `cut`, best first. `priority_mst` suggests none."""
+        return tuple(SuggestedCut(*level) for level in self._fit.suggested_cuts)
+
+    @property
+    def outlier_scores(self) -> Doubles | None:
+        """For each row, how far it stands out: higher is more. None after `priority_mst`."""
+        return None if self._fit.outliers is None else read_only(self._fit.outliers.scores)
+
+    @cached_property
+    def merge_scores(self) -> AnyArray:
+        """The merges that the rule scored, which are the tree's last ones, as a structured array.
+
+        Its fields are `n_clusters` (left after the merge), `score`, `interconnectivity` (RI) and
+        `closeness` (RC). It is empty after `priority_mst`.
+        """
+        scores = self._fit.merge_scores
+        left = np.arange(len(scores), 0, -1, dtype=np.int64)
+        return read_only(np.rec.fromarrays([left, *scores.T], dtype=_MERGE))
+
+    @property
+    def linkage(self) -> Doubles:
+        """The whole tree as SciPy's (n - 1) x 4 linkage matrix, noise or not.
+
+        A height is the number of its merge and not a distance, so that SciPy's cuts agree with
+        `cut`. The raw scores are in `merge_scores`. Each access builds a new array.
+        """
+        return self._fit.tree.linkage()
+
+    @cached_property
+    def medoids(self) -> Integers:
+        """For each cluster, the number of a typical row that is not noise.
+
+        It has the least total distance to its cluster's rows, judged from samples in a cluster of
+        over 512 distinct rows. If the fit had only distances, it is the cluster's densest row.
+        """
+        fit = self._fit
+        if fit.metric == _checks.PRECOMPUTED and fit.outliers is not None:
+            return read_only(_core.densest_rows(self.labels, fit.outliers.spacing))
+        points = fit.require_points("medoids")
+        with Control() as control:
+            return read_only(_core.medoids(points, fit.metric, self.labels, control))
+
+    def cut(self, n_clusters: int) -> "Clustering":
+        """Return another level of the same tree. It equals a fresh fit with that `n_clusters`."""
+        return Clustering(self._fit, _checks.count("n_clusters", n_clusters), noise=self.noise)
+
+    def predict(
+        self, X: Table | Neighbors, *, n_jobs: int | None = None, progress: Progress = False
+    ) -> Integers:
+        """Give each new row the label of its nearest training row.
+
+        If the fit had only distances, `X` holds each new row's distances to the training rows: a
+        dense or sparse table, or a `Neighbors`. With `noise=True`, a row is also -1 if it is
+        further from the cluster than any row of the cluster is, on average, from its neighbours.
+        """
+        outliers = self._fit.outliers if self.noise else None
+        with Control(n_jobs, progress) as control:
+            nearest = self._fit.nearest(X, 1, "predict", control)
+            return _core.predict(nearest, self.labels, outliers.spacing if outliers else None)
+
+    def membership(
+        self, X: Table | Neighbors, *, n_jobs: int | None = None, progress: Progress = False
+    ) -> Doubles:
+        """Share each row of `X` among the clusters near it, as `len(X)` x `n_clusters` weights.
+
+        Rows sum to 1, and the largest entry is the cluster that `predict` gives before any noise
+        mask. The weights describe nearness: they are not calibrated probabilities.
+        """
+        with Control(n_jobs, progress) as control:
+            nearest = self._fit.nearest(X, _MEMBERSHIP_NEIGHBORS, "membership", control)
+            return _core.membership(nearest, self._clusters, self.n_clusters, control)
+
+    def plot(self, X: ArrayLike | None = None, *, ax: "Axes | None" = None) -> "Axes":
+        """Draw the rows coloured by cluster, projected if there are over 2 columns.
+
+        `X` places them elsewhere, such as in a UMAP layout. Needs the extra `plot`.
+        """
+        points = self._fit.require_points("plot() without X") if X is None else X
+        return draw_scatter(points, self.labels, ax)
+
+    def plot_dendrogram(self, n_leaves: int = 30, *, ax: "Axes | None" = None) -> "Axes":
+        """Draw the top of the tree, down to `n_leaves` branches. Needs the extra `plot`."""
+        return draw_dendrogram(self.linkage, self._clusters, n_leaves, ax)
+
+    def save(self, path: str | os.PathLike[str], *, points: bool = True) -> None:
+        """Write the result to one .npz file for `load`, completely or not at all.
+
+        `points=False` leaves the points out, and with them `predict`, `membership` and `medoids`.
+        """
+        fit = self._fit if _checks.flag("points", points) else replace(self._fit, points=None)
+        _storage.write(path, _storage.encode(fit, self.n_clusters, self.noise))
+
+    def __repr__(self) -> str:
+        return _summary.text(self)
+
+    def _repr_html_(self) -> str:
+        return _summary.html(self)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A pickle holds what a saved file holds, so it opens in later releases too.
+        return _restore, (_storage.encode(self._fit, self.n_clusters, self.noise),)
+
+    def _replace_fit(self, **changes: Any) -> "Clustering":
+        return Clustering(replace(self._fit, **changes), self.n_clusters, noise=self.noise)
+
+
+def load(path: str | os.PathLike[str]) -> Clustering:
+    """Read a result that `Clustering.save` wrote. No code in the file is run."""
+    try:
+        return _restore(_storage.read(path))
+    except ValueError as error:
+        raise ValueError(f"cannot load {os.fspath(path)}: {error}") from error
+
+
+# Pickles name this function, so it must keep its name and module.
+def _restore(arrays: dict[str, AnyArray]) -> Clustering:
+    fit, n_clusters, noise = _storage.decode(arrays)
+    return Clustering(fit, n_clusters, noise=noise)

@@ -1,0 +1,36 @@
+"""All distances between rows."""
+
+from numpy.typing import ArrayLike
+
+from graftwood import _checks, _core
+from graftwood._arrays import as_points
+from graftwood._control import Control, Progress
+from graftwood._types import Doubles
+
+
+def distance_matrix(
+    X: ArrayLike,
+    Y: ArrayLike | None = None,
+    *,
+    metric: str = "euclidean",
+    square: bool = False,
+    n_jobs: int | None = None,
+    progress: Progress = False,
+) -> Doubles:
+    """Return the distances between the rows of `X`, or from each row of `X` to each row of `Y`.
+
+    Without `Y` the result is condensed, in the order of SciPy's `pdist`, unless `square` is set.
+    With `Y` it is `len(X)` x `len(Y)`, like `cdist`'s.
+
+    >>> gw.distance_matrix([[0, 0], [3, 4], [6, 8]])
+    array([ 5., 10.,  5.])
+    >>> gw.distance_matrix([[0, 0]], [[3, 4], [6, 8]], metric="manhattan")
+    array([[ 7., 14.]])
+    """
+    metric = _checks.metric(metric)
+    if metric == _checks.PRECOMPUTED:
+        raise ValueError('distance_matrix needs points, so its metric cannot be "precomputed"')
+    square = _checks.flag("square", square)
+    x, y = as_points(X), None if Y is None else as_points(Y, "Y")
+    with Control(n_jobs, progress) as control:
+        return _core.distance_matrix(x, y, metric, square, control)

@@ -1,0 +1,85 @@
+"""What a fit leaves behind. Every cut of its tree shares it."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from graftwood import _core
+from graftwood._arrays import as_points, column_names
+from graftwood._checks import PRECOMPUTED
+from graftwood._control import Settings
+from graftwood._neighbors import Neighbors, nearest_columns
+from graftwood._types import Doubles, Flags, Floats, Integers, Table
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """How new rows are brought into line with the points: by column name, then by scale."""
+
+    names: tuple[str, ...] | None = None
+    # Both or neither. The points are (raw - shift) / scale.
+    shift: Doubles | None = None
+    scale: Doubles | None = None
+
+    def align(self, X: Table, columns: int) -> Floats:
+        rows = as_points(X)
+        if rows.shape[1] != columns:
+            raise ValueError(f"X has {rows.shape[1]} columns, but the fit had {columns}")
+        given = column_names(X)
+        if self.names and given and given != self.names:
+            place = {name: column for column, name in enumerate(given)}
+            if missing := [name for name in self.names if name not in place]:
+                raise ValueError(f"X lacks the column {missing[0]!r}, which the fit used")
+            rows = rows.take([place[name] for name in self.names], axis=1)
+        if self.shift is None or self.scale is None:
+            return rows
+        return (rows - self.shift) / self.scale
+
+
+@dataclass(frozen=True, eq=False)
+class Outliers:
+    """For each row: its outlier score, its flag, and its mean distance to its neighbours."""
+
+    scores: Doubles
+    flags: Flags
+    spacing: Doubles
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Fit:
+    method: str
+    settings: str
+    metric: str
+    tree: _core.Tree
+    # None if the fit had only distances, or was saved without them.
+    points: Floats | None
+    features: Features
+    exact: bool = True
+    suggested_cuts: tuple[tuple[int, float], ...] = ()
+    # The score, RI and RC of the tree's last merges.
+    merge_scores: Doubles = field(default_factory=lambda: np.empty((0, 3)))
+    outliers: Outliers | None = None
+
+    @cached_property
+    def n_rows(self) -> int:
+        return len(self.tree.leaves)
+
+    def require_points(self, purpose: str) -> Floats:
+        if self.points is not None:
+            return self.points
+        if self.metric == PRECOMPUTED:
+            raise ValueError(f"{purpose} needs points, but the fit was given only distances")
+        raise ValueError(f"{purpose} needs the points, but this result was saved with points=False")
+
+    def nearest(
+        self, X: Table | Neighbors, k: int, purpose: str, control: Settings
+    ) -> tuple[Integers, Doubles]:
+        """Up to `k` nearest training rows of each new row. The search is always exact."""
+        k = min(k, self.n_rows)
+        if self.metric == PRECOMPUTED or isinstance(X, Neighbors):
+            return nearest_columns(X, self.n_rows, k, control)
+        points = self.require_points(purpose)
+        rows = self.features.align(X, points.shape[1])
+        indices, distances, _ = _core.knn(points, self.metric, k, rows, True, control)
+        return indices, distances

@@ -1,0 +1,141 @@
+"""Nearest neighbours."""
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from graftwood import _checks, _core
+from graftwood._arrays import as_data, as_graph, as_points, contiguous, is_sparse
+from graftwood._control import Control, Progress, Settings
+from graftwood._drawing import draw_graph
+from graftwood._types import Doubles, Flags, Floats, Graph, Integers, Table
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# How faiss and UMAP pad a list that is short.
+_MISSING = -1
+
+
+@dataclass(frozen=True, eq=False, init=False)
+class Neighbors:
+    """Each row's neighbours: `indices` and `distances` are both n x k, nearest first.
+
+    `knn` returns one. Wrap the lists of faiss, UMAP or pynndescent in one to pass them to
+    `chameleon`: a row that lists itself and the padding index -1 are both ignored. The distances
+    must be plain ones, so take the square root of faiss's. `exact` says whether the search is known
+    to have missed nothing, and `of_queries` whether the lists belong to other rows than they name.
+
+    >>> gw.Neighbors([[1], [0], [1]], [[0.5], [0.5], [2.0]])
+    <Neighbors: 1 for each of 3 rows, approximate>
+    """
+
+    indices: Integers
+    distances: Doubles
+    exact: bool
+    of_queries: bool
+
+    def __init__(
+        self,
+        indices: ArrayLike,
+        distances: ArrayLike,
+        *,
+        exact: bool = False,
+        of_queries: bool = False,
+    ) -> None:
+        indices, distances = np.asarray(indices), as_points(distances, "distances")
+        if indices.dtype.kind not in "iu":
+            raise TypeError(f"indices must be integers, not {indices.dtype}; they come first")
+        if indices.shape != distances.shape:
+            raise ValueError(
+                f"indices and distances must have one shape, not {indices.shape} "
+                f"and {distances.shape}"
+            )
+        vars(self).update(
+            indices=contiguous(indices, np.int64),
+            distances=contiguous(distances, np.float64),
+            exact=_checks.flag("exact", exact),
+            of_queries=_checks.flag("of_queries", of_queries),
+        )
+
+    def __repr__(self) -> str:
+        rows, k = self.indices.shape
+        search = "exact" if self.exact else "approximate"
+        return f"<Neighbors: {k} for each of {rows:,} rows, {search}>"
+
+    def plot(
+        self, X: ArrayLike, *, labels: ArrayLike | None = None, ax: "Axes | None" = None
+    ) -> "Axes":
+        """Draw the graph over the points `X`, coloured by `labels`. Needs the extra `plot`."""
+        starts, ends, _ = self._own_graph()
+        rows = np.repeat(np.arange(len(self.indices)), np.diff(starts))
+        return draw_graph(X, len(self.indices), np.column_stack([rows, ends]), labels, ax)
+
+    def _own_graph(self) -> Graph:
+        if self.of_queries:
+            raise ValueError("these neighbours were found for queries, so they form no graph")
+        return self._entries(self.indices != np.arange(len(self.indices))[:, None])
+
+    def _entries(self, wanted: Flags | bool = True) -> Graph:
+        kept = wanted & (self.indices != _MISSING)
+        if kept.all():
+            starts = np.arange(len(kept) + 1, dtype=np.int64) * kept.shape[1]
+            return starts, self.indices.ravel(), self.distances.ravel()
+        starts = np.concatenate([[0], kept.sum(axis=1).cumsum()], dtype=np.int64)
+        return starts, self.indices[kept], self.distances[kept]
+
+
+def knn(
+    X: Table,
+    k: int,
+    queries: Table | None = None,
+    *,
+    metric: str = "euclidean",
+    exact: bool | Literal["auto"] = True,
+    n_jobs: int | None = None,
+    progress: Progress = False,
+) -> Neighbors:
+    """Find the `k` nearest rows of `X` to each of its rows, or to each row of `queries`.
+
+    Without `queries`, a row is never its own neighbour, though its copies are. Under
+    `metric="precomputed"`, `queries` holds each query's distances to the rows of `X`.
+
+    >>> found = gw.knn([[0.0], [1.0], [3.0]], 1)
+    >>> found.indices.tolist(), found.distances.tolist()
+    ([[1], [0], [1]], [[1.0], [1.0], [2.0]])
+    """
+    k, metric, search = _checks.count("k", k), _checks.metric(metric), _checks.exact(exact)
+    data = as_data(X, metric)
+    with Control(n_jobs, progress) as control:
+        if queries is not None and metric == _checks.PRECOMPUTED:
+            indices, distances = nearest_columns(queries, _n_objects(data), k, control)
+            was_exact = True
+        else:
+            others = None if queries is None else as_points(queries, "queries")
+            indices, distances, was_exact = _core.knn(data, metric, k, others, search, control)
+    return Neighbors(indices, distances, exact=was_exact, of_queries=queries is not None)
+
+
+def nearest_columns(
+    table: Table | Neighbors, columns: int, k: int, control: Settings
+) -> tuple[Integers, Doubles]:
+    """The `k` least entries in each row of a table of distances to `columns` known rows."""
+    if isinstance(table, Neighbors):
+        return _core.nearest_columns(table._entries(), columns, k, control)
+    distances = as_graph(table) if is_sparse(table) else as_points(table)
+    shape = table.shape if isinstance(distances, tuple) else distances.shape  # type: ignore[union-attr]
+    if shape[-1] != columns:
+        raise ValueError(
+            f"there are no coordinates to compare with, so each new row must hold its distances "
+            f"to the {columns} known rows, but the shape is {shape}"
+        )
+    return _core.nearest_columns(distances, columns, k, control)
+
+
+def _n_objects(distances: Floats | Graph) -> int:
+    if isinstance(distances, tuple):
+        return len(distances[0]) - 1
+    return len(distances) if distances.ndim == 2 else math.isqrt(2 * len(distances)) + 1
