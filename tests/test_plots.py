@@ -1,0 +1,81 @@
+"""The pictures show the rows, edges and merges that they claim to."""
+
+import numpy as np
+import pytest
+from matplotlib.colors import to_hex
+from matplotlib.figure import Figure
+from scipy.cluster import hierarchy
+from scipy.spatial.distance import pdist
+
+import graftwood as gw
+from graftwood._plots import dendrogram, scatter
+
+LABELS = np.repeat([0, 1, 2], [50, 30, 20])
+POINTS = np.random.default_rng(0).normal(np.array([[0, 0], [20, 0], [0, 50]])[LABELS])
+
+
+@pytest.fixture
+def ax():
+    figure = Figure()
+    yield figure.subplots()
+    figure.draw_without_rendering()
+
+
+def legend(ax):
+    return [text.get_text() for text in ax.get_legend().get_texts()]
+
+
+def test_each_row_is_drawn_in_its_clusters_colour(ax):
+    labels = np.where(np.arange(100) % 10, LABELS, -1)
+    scatter(POINTS, labels, ax=ax)
+    for label, line in enumerate(ax.lines, -1):
+        np.testing.assert_array_equal(line.get_xydata(), POINTS[labels == label])
+    colors = [line.get_color() for line in ax.lines]
+    assert len(set(colors)) == 4
+    assert legend(ax) == ["0: 45", "1: 27", "2: 18", "noise: 10"]
+    assert [key.get_color() for key in ax.get_legend().legend_handles] == [*colors[1:], colors[0]]
+
+
+def test_the_projection_recovers_a_plane_in_many_columns(ax):
+    rotation = np.linalg.qr(np.random.default_rng(1).normal(size=(9, 2)))[0]
+    scatter(POINTS @ rotation.T + 1000, LABELS, ax=ax)
+    drawn = np.vstack([line.get_xydata() for line in ax.lines])
+    np.testing.assert_allclose(pdist(drawn), pdist(POINTS), atol=1e-9)
+
+
+def test_many_clusters_keep_the_legend_short(ax):
+    scatter(POINTS, np.arange(100), ax=ax)
+    assert legend(ax)[-2:] == ["11: 1", "88 more"]
+    assert sum(len(line.get_xydata()) for line in ax.lines) == 100
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (1, 3), (2, 5), (7, 1)])
+def test_tiny_results_can_be_drawn(ax, shape):
+    result = gw.priority_mst(np.random.default_rng(0).normal(size=shape), 1)
+    assert len(result.plot(ax=ax).lines[0].get_xydata()) == shape[0]
+    tree = result.plot_dendrogram(ax=ax.figure.add_subplot())
+    assert len(tree.get_xticks()) == shape[0]
+
+
+def test_the_tree_is_drawn_edge_by_edge(ax):
+    tree = gw.mst(POINTS)
+    path = tree.plot(POINTS, labels=LABELS, ax=ax).lines[0].get_xydata().reshape(-1, 3, 2)
+    np.testing.assert_array_equal(path[:, :2], POINTS[tree.edges])
+    assert np.isnan(path[:, 2]).all()
+
+
+def test_the_dendrogram_has_scipys_branches(ax):
+    linkage = gw.priority_mst(POINTS, 3).linkage
+    dendrogram(linkage, LABELS, n_leaves=12, ax=ax)
+    expected = hierarchy.dendrogram(linkage, 12, "lastp", no_plot=True)["leaves"]
+    sizes = [1 if leaf < 100 else int(linkage[leaf - 100, 3]) for leaf in expected]
+    assert [int(label.get_text()) for label in ax.get_xticklabels()] == sizes
+
+    (branches,) = ax.collections
+    rows_in_color = {}
+    for line, color in zip(branches.get_segments(), branches.get_colors(), strict=True):
+        x, height = line[0]
+        if height == 0:
+            rows_in_color[to_hex(color)] = rows_in_color.get(to_hex(color), 0) + sizes[int(x)]
+    dots = scatter(POINTS, LABELS, ax=ax.figure.add_subplot()).lines
+    assert rows_in_color == {line.get_color(): len(line.get_xydata()) for line in dots}
