@@ -1,0 +1,252 @@
+"""The commands and their options, and one line for whatever goes wrong."""
+
+import codecs
+import sys
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+import numpy as np
+
+import graftwood as gw
+from graftwood._cli import jobs
+from graftwood._cli.demo import run_demo
+from graftwood._cli.layout import SEPARATORS
+from graftwood._cli.reading import TextOptions
+from graftwood._cli.scaling import SCALINGS
+
+_Command = TypeVar("_Command", bound=Callable[..., None])
+
+_INPUT = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
+_OUTPUT = click.Path(dir_okay=False, writable=True, path_type=Path)
+_COUNT = click.IntRange(min=1)
+_METRICS = "euclidean cosine manhattan chebyshev haversine hamming jaccard precomputed"
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run a command, and return its exit status."""
+    try:
+        return graftwood.main(arguments, "graftwood", standalone_mode=False) or 0
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return error.exit_code
+    except click.ClickException as error:
+        return _fail(error.format_message(), error.exit_code)
+    except click.Abort:
+        return _fail("interrupted", 130)
+    except OSError as error:
+        return _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), 1)
+    except (ValueError, TypeError, MemoryError, ModuleNotFoundError) as error:
+        return _fail(str(error) or "out of memory", 1)
+
+
+def _fail(message: str, status: int) -> int:
+    click.echo(f"graftwood: {' '.join(message.splitlines())}", err=True)
+    return status
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(gw.__version__, message="%(prog)s %(version)s")
+def graftwood() -> None:
+    """Graph-based hierarchical clustering of tables."""
+
+
+def _table_options(command: _Command) -> _Command:
+    """The options of every command that reads a table and writes it with labels."""
+    options = [
+        click.option(
+            "-o",
+            "--output",
+            type=_OUTPUT,
+            default="-",
+            help="Write here, not to standard output: .csv, .tsv, .parquet, or .npy (labels only).",
+        ),
+        click.option("--columns", metavar="LIST", help="Use these columns, as in x,y or 2-5,8."),
+        click.option("--exclude", metavar="LIST", help="Leave these columns out."),
+        click.option("--truth", metavar="COLUMN", help="Score the labels against this column."),
+        click.option(
+            "--header/--no-header", default=None, help="Whether the first row names the columns."
+        ),
+        click.option(
+            "--separator",
+            metavar="NAME",
+            callback=_parse_separator,
+            help=f"{', '.join(SEPARATORS)}, or any one character.",
+        ),
+        click.option("--decimal", type=click.Choice(["point", "comma"]), help="The decimal mark."),
+        click.option(
+            "--encoding",
+            metavar="NAME",
+            default="utf-8",
+            callback=_parse_encoding,
+            help="The text's encoding, if not UTF-8.",
+        ),
+        click.option("-j", "--jobs", "n_jobs", type=_COUNT, metavar="N", help="Threads to use."),
+        click.option("-q", "--quiet", is_flag=True, help="Print nothing but errors."),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def _parse_separator(_: click.Context, __: click.Parameter, value: str | None) -> str | None:
+    separator = {**SEPARATORS, r"\t": "\t"}.get(value, value) if value is not None else None
+    if separator is not None and (len(separator.encode()) != 1 or separator in '"\r\n'):
+        raise click.BadParameter(f"give one character, or one of {', '.join(SEPARATORS)}.")
+    return separator
+
+
+def _parse_encoding(_: click.Context, __: click.Parameter, value: str) -> str:
+    try:
+        return codecs.lookup(value).name
+    except LookupError as error:
+        raise click.BadParameter(str(error)) from error
+
+
+def _source(file: Path, options: dict[str, Any]) -> jobs.Source:
+    text = TextOptions(options["separator"], options["header"], options["encoding"])
+    chosen = (options[name] for name in ("decimal", "columns", "exclude", "truth"))
+    return jobs.Source(file, text, *chosen)
+
+
+def _speaker(*, quiet: bool) -> jobs.Say:
+    return (lambda _: None) if quiet else partial(click.echo, err=True)
+
+
+@graftwood.command()
+@click.argument("file", type=_INPUT)
+@click.option(
+    "-k",
+    "--n-clusters",
+    type=_COUNT,
+    metavar="K",
+    help="How many clusters. Without it, CHAMELEON decides.",
+)
+@click.option(
+    "--method",
+    type=click.Choice(["chameleon", "priority-mst"]),
+    default="chameleon",
+    show_default=True,
+)
+@click.option(
+    "--scale",
+    type=click.Choice(SCALINGS),
+    is_flag=False,
+    flag_value="standard",
+    help="Give the columns unit variance (--scale alone), the range 0 to 1, or turn degrees "
+    "into radians.",
+)
+@click.option(
+    "--metric",
+    type=click.Choice(_METRICS.split()),
+    metavar="NAME",
+    help=f"{_METRICS.replace(' ', ', ')}.  [default: euclidean]",
+)
+@click.option("--noise", is_flag=True, default=None, help="Label outliers -1.")
+@click.option(
+    "--rule",
+    type=click.Choice(["adaptive", "product", "thresholds"]),
+    help="How CHAMELEON merges.  [default: adaptive]",
+)
+@click.option("--min-cluster-size", type=_COUNT, metavar="N", help="For the adaptive rule.")
+@click.option("--alpha", type=float, help="For the product rule, or for priority-mst.")
+@click.option("--interconnectivity", type=float, help="For the thresholds rule.")
+@click.option("--closeness", type=float, help="For the thresholds rule.")
+@click.option("--n-neighbors", type=_COUNT, metavar="N", help="Neighbours in CHAMELEON's graph.")
+@click.option("--max-part-fraction", type=float, help="The largest share of rows in one part.")
+@click.option(
+    "--exact/--approximate",
+    default=None,
+    help="The neighbour search.  [default: exact, unless that is far slower]",
+)
+@click.option("--save", type=_OUTPUT, help="Save the model, for `graftwood predict`.")
+@click.option("--plot", type=_OUTPUT, help="Draw the clusters, as .png, .jpg, .pdf or .svg.")
+@click.option("--dendrogram", type=_OUTPUT, help="Draw the last merges.")
+@_table_options
+def cluster(file: Path, **options: Any) -> None:
+    """Write the rows of FILE with a cluster column added.
+
+    FILE is CSV, TSV or a table aligned with spaces (gzipped or not), Parquet or .npy, or - for
+    standard input.
+    """
+    metric, scaling = options["metric"], options["scale"]
+    if scaling and metric in ("precomputed", "jaccard"):
+        raise click.UsageError(f"--scale would change the meaning of --metric {metric}")
+    if metric == "haversine" and scaling not in (None, "radians"):
+        raise click.UsageError("--metric haversine takes no scaling but --scale radians")
+    if metric == "precomputed" and options["plot"]:
+        raise click.UsageError("--plot needs points: for distances, use --dendrogram")
+    jobs.cluster(
+        _source(file, options),
+        jobs.Targets(options["output"], options["save"], options["plot"], options["dendrogram"]),
+        _method(options),
+        scaling=scaling,
+        distances=metric == "precomputed",
+        say=_speaker(quiet=options["quiet"]),
+    )
+
+
+_RULES: dict[str, tuple[Callable[..., Any], tuple[str, ...]]] = {
+    "adaptive": (gw.Adaptive, ("min_cluster_size",)),
+    "product": (gw.Product, ("alpha",)),
+    "thresholds": (gw.Thresholds, ("interconnectivity", "closeness")),
+}
+_CHAMELEON_OPTIONS = ("metric", "noise", "n_neighbors", "max_part_fraction", "exact")
+_METHOD_OPTIONS = ("rule", *_CHAMELEON_OPTIONS, *(n for _, ns in _RULES.values() for n in ns))
+
+
+def _method(options: dict[str, Any]) -> Callable[[np.ndarray], gw.Clustering]:
+    """The fit that the options ask for. What they leave out keeps the library's default."""
+    given = {name: options[name] for name in _METHOD_OPTIONS if options[name] is not None}
+
+    def take(*names: str) -> dict[str, Any]:
+        return {name: given.pop(name) for name in names if name in given}
+
+    common = {name: options[name] for name in ("n_clusters", "n_jobs")}
+    common["progress"] = sys.stderr.isatty() and not options["quiet"]
+    if options["method"] == "priority-mst":
+        if options["n_clusters"] is None:
+            raise click.UsageError("--method priority-mst needs the number of clusters, -k")
+        if given.get("metric") == "euclidean":
+            take("metric")
+        chosen = "--method priority-mst"
+        fit = partial(gw.priority_mst, **common, **take("alpha"))
+    else:
+        name = given.pop("rule", "adaptive")
+        rule, parameters = _RULES[name]
+        if name == "thresholds" and not given.keys() >= set(parameters):
+            raise click.UsageError("--rule thresholds needs --interconnectivity and --closeness")
+        chosen = f"--rule {name}"
+        fit = partial(
+            gw.chameleon, rule=rule(**take(*parameters)), **common, **take(*_CHAMELEON_OPTIONS)
+        )
+    if given:
+        raise click.UsageError(f"--{min(given).replace('_', '-')} doesn't apply to {chosen}")
+    return fit
+
+
+@graftwood.command()
+@click.argument("model", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("file", type=_INPUT)
+@_table_options
+def predict(model: Path, file: Path, **options: Any) -> None:
+    """Write the rows of FILE with the clusters that MODEL gives them.
+
+    MODEL comes from `graftwood cluster --save`, and knows its columns and their scaling.
+    """
+    say = _speaker(quiet=options["quiet"])
+    jobs.predict(
+        model, _source(file, options), options["output"], n_jobs=options["n_jobs"], say=say
+    )
+
+
+@graftwood.command()
+@click.option(
+    "--plot", type=_OUTPUT, default="graftwood-demo.png", show_default=True, help="The picture."
+)
+@click.option("--seed", type=click.IntRange(min=0), default=0, metavar="N", help="For the shapes.")
+def demo(plot: Path, seed: int) -> None:
+    """Run both methods on odd shapes in noise, and save a picture."""
+    run_demo(plot, seed, click.echo)

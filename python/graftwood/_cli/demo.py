@@ -1,0 +1,71 @@
+"""`graftwood demo`: both methods on shapes that defeat centre-based clustering."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+import graftwood as gw
+from graftwood._cli.jobs import describe_scores, describe_sizes
+from graftwood._cli.writing import check_targets, new_figure, picture_format
+from graftwood._files import replacing
+
+
+def odd_shapes(seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """Six shapes in a 12 x 8 field of noise, and their labels, with -1 for the noise."""
+    rng = np.random.default_rng(seed)
+
+    def band(path: np.ndarray, width: float) -> np.ndarray:
+        scatter = np.sqrt(rng.random(len(path))) * np.exp(2j * np.pi * rng.random(len(path)))
+        return np.asarray(path + scatter * width / 2)
+
+    def arc(centre: complex, radius: float, start: float, stop: float, n: int) -> np.ndarray:
+        return band(centre + radius * np.exp(1j * np.pi * rng.uniform(start, stop, n)), 0.6)
+
+    along = rng.uniform(0.7, 11.3, 2200)
+    # Largest first, as clusters are numbered, so that a shape keeps its colour when it is found.
+    shapes = [
+        band(along + 1j * (1.2 + 0.55 * np.sin(1.5 * along)), 0.6),
+        arc(2.7 + 5.2j, 2.0, 0, 2, 1900),
+        arc(7.7 + 5.3j, 1.7, 0, 1, 1100),
+        arc(9.4 + 5.7j, 1.7, 1, 2, 900),
+        band(np.full(700, 2.7 + 5.2j), 1.8),
+        band(np.full(400, 6.1 + 3.3j), 1.2),
+    ]
+    noise = rng.uniform(0, 12, 400) + 1j * rng.uniform(0, 8, 400)
+    plane = np.concatenate([noise, *shapes])
+    labels = np.repeat(np.arange(-1, len(shapes)), [len(noise), *map(len, shapes)])
+    return np.column_stack([plane.real, plane.imag]), labels
+
+
+def run_demo(picture: Path, seed: int, say: Callable[[str], None]) -> None:
+    """Cluster the shapes, report on each method, and save a picture of them side by side."""
+    check_targets([], picture, [])
+    ending = picture_format(picture)
+    figure = new_figure(15, 3.1)
+    from graftwood._plots import scatter
+
+    points, truth = odd_shapes(seed)
+    n_shapes, in_shape = int(truth.max()) + 1, truth >= 0
+    say(f"Generated {describe_sizes(truth)}. Scores are over the rows of the shapes.")
+    panels = {"The shapes, as generated": truth}
+    methods: dict[str, Callable[[], gw.Clustering]] = {
+        "CHAMELEON": lambda: gw.chameleon(points, n_shapes, noise=True),
+        "Priority merging": lambda: gw.priority_mst(points, n_shapes),
+    }
+    for name, fit in methods.items():
+        start = time.perf_counter()
+        labels = fit().labels
+        milliseconds = 1000 * (time.perf_counter() - start)
+        say(f"\n{name}, in {milliseconds:.0f} ms")
+        say(f"  {describe_sizes(labels)}")
+        say(f"  {describe_scores(truth[in_shape], labels[in_shape])}")
+        panels[name] = labels
+
+    for ax, (title, labels) in zip(figure.subplots(1, len(panels)), panels.items(), strict=True):
+        scatter(points, labels, ax=ax).set(title=title, xlabel="", ylabel="", xticks=[], yticks=[])
+    with replacing(picture) as file:
+        figure.savefig(file, format=ending)
+    say("\nCHAMELEON follows any shape. Priority merging looks for compact clusters.")
+    say(f"Saved {picture}")

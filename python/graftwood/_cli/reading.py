@@ -1,0 +1,142 @@
+"""Read a file, or standard input, into a `Table`."""
+
+import csv
+import gzip
+import io
+import sys
+import zlib
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from graftwood._cli.layout import SPACES, Layout, find_layout, lines_of
+from graftwood._cli.table import Table, positional_names
+
+STANDARD_STREAM = Path("-")
+
+
+@dataclass(frozen=True)
+class TextOptions:
+    """What the user said about a text file. None leaves it to be worked out."""
+
+    separator: str | None = None
+    header: bool | None = None
+    encoding: str = "utf-8"
+
+
+def read_table(path: Path, options: TextOptions) -> Table:
+    """Read text, Parquet or .npy, gzipped or not. The content tells which: a pipe has no name."""
+    data = sys.stdin.buffer.read() if path == STANDARD_STREAM else path.read_bytes()
+    try:
+        if data.startswith(b"\x1f\x8b"):
+            data = gzip.decompress(data)
+        if data.startswith(b"PAR1"):
+            table = _from_frame(pl.read_parquet(data), named=True)
+        elif data.startswith(np.lib.format.MAGIC_PREFIX):
+            table = _from_array(np.load(io.BytesIO(data), allow_pickle=False))
+        elif data.startswith(b"PK\x03\x04"):
+            raise ValueError("this is a workbook or another zip archive: save the table as CSV")
+        else:
+            table = _from_text(_decode(data, options.encoding), options)
+    except (EOFError, gzip.BadGzipFile, zlib.error, pl.exceptions.PolarsError) as error:
+        raise ValueError(f"the file is damaged or cut off ({error})") from error
+    if table.cells.is_empty():
+        raise ValueError("there are no rows")
+    return table
+
+
+def _from_frame(frame: pl.DataFrame, *, named: bool) -> Table:
+    header = frame.columns if named else None
+    frame.columns = positional_names(frame.width)
+    return Table(frame, header)
+
+
+def _from_array(array: np.ndarray) -> Table:
+    if array.ndim not in (1, 2) or (array.dtype.kind not in "biuf" and not array.dtype.names):
+        raise ValueError(f"expected rows of numbers, not {array.dtype} of shape {array.shape}")
+    array = array.astype(array.dtype.newbyteorder("="), copy=False)
+    if array.dtype.kind == "b":
+        array = array.view(np.uint8)
+    frame = pl.DataFrame(array, orient="row" if array.ndim == 2 else None)
+    return _from_frame(frame, named=array.dtype.names is not None)
+
+
+def _decode(data: bytes, encoding: str) -> str:
+    try:
+        return data.decode(encoding).removeprefix("\ufeff")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise ValueError(
+            f"line {line} is not {encoding} text: name the file's encoding, "
+            "as in --encoding cp1252 or --encoding utf-16"
+        ) from error
+
+
+def _from_text(text: str, options: TextOptions) -> Table:
+    # The default of 128 KiB would refuse a column of documents.
+    csv.field_size_limit(2**31 - 1)
+    layout = find_layout(text, separator=options.separator, header=options.header)
+    body = text[sum(map(len, islice(lines_of(text), layout.first_line - 1))) :]
+    data = _squeeze_spaces(body.encode()) if layout.separator == SPACES else body.encode()
+    try:
+        cells = _split_regular(data, layout)
+    except pl.exceptions.PolarsError:
+        cells = _split_irregular(data.decode(), layout)
+
+    filled = cells.select(pl.all().str.contains(r"\S").fill_null(False))
+    records = filled.select(pl.any_horizontal(pl.all())).to_series().arg_true()
+    # A separator at the end of each line makes a column with no name and no cells.
+    names = layout.names or [""] * layout.width
+    width = layout.width
+    while width > 1 and not names[width - 1].strip() and not filled[:, width - 1].any():
+        width -= 1
+    cells = cells[:, :width] if len(records) == cells.height else cells[records, :width]
+    header = layout.names and layout.names[:width]
+    return Table(cells, header, layout.separator, layout.first_line, records, layout.skipped)
+
+
+def _split_regular(data: bytes, layout: Layout) -> pl.DataFrame:
+    """Split rows that follow RFC 4180, in parallel. polars refuses any others."""
+    return pl.read_csv(
+        data,
+        has_header=False,
+        separator=layout.separator,
+        eol_char="\n" if b"\n" in data else "\r",
+        schema=dict.fromkeys(positional_names(layout.width), pl.String),
+        missing_columns="insert",
+    )
+
+
+def _squeeze_spaces(data: bytes) -> bytes:
+    """Leave one space between the cells of a line, and none around them."""
+    codes = np.frombuffer(data + b"\n", np.uint8).copy()
+    blank = (codes == ord(" ")) | (codes == ord("\t"))
+    if b'"' in data:
+        blank &= ~np.logical_xor.accumulate(codes == ord('"'))
+    codes[blank] = ord(" ")
+    line_end = (codes == ord("\n")) | (codes == ord("\r"))
+    # Keep the last blank of each run unless it ends a line, then drop those that start one.
+    keep = ~(blank & np.roll(blank | line_end, -1))
+    codes, blank, line_end = codes[keep], blank[keep], line_end[keep]
+    return bytes(codes[~(blank & np.roll(line_end, 1))])
+
+
+def _split_irregular(body: str, layout: Layout) -> pl.DataFrame:
+    """Split rows with a stray quote or spare separators, or say which line is at fault."""
+    reader = csv.reader(lines_of(body), delimiter=layout.separator, strict=True)
+    rows, line = [], layout.first_line
+    try:
+        for cells in reader:
+            if any(cell.strip() for cell in cells[layout.width :]):
+                raise ValueError(
+                    f"line {line} has {len(cells)} cells, but the table has {layout.width} columns"
+                )
+            rows.append([cell or None for cell in (cells + [""] * layout.width)[: layout.width]])
+            line = layout.first_line + reader.line_num
+    except csv.Error as error:
+        raise ValueError(f"line {line} has a quote that doesn't enclose a whole cell") from error
+    schema = dict.fromkeys(positional_names(layout.width), pl.String)
+    return pl.DataFrame(rows, schema=schema, orient="row")
