@@ -109,6 +109,7 @@ def chameleon(
     exact: bool | None,
     control: _Control,
 ) -> _Fit: ...
+def default_neighbors(rule: tuple[object, ...]) -> int: ...
 def bisect(
     n_vertices: int,
     lower: _U32,

@@ -21,6 +21,7 @@ mod adaptive;
 mod clusters;
 mod components;
 mod greedy;
+mod halver;
 mod history;
 mod levels;
 mod outliers;
@@ -28,6 +29,7 @@ mod params;
 mod partition;
 mod parts;
 mod product;
+mod published;
 mod relative;
 mod thresholds;
 mod weights;
@@ -39,13 +41,9 @@ use rayon::prelude::*;
 pub use self::history::Verdict;
 pub use self::params::{Params, Rule};
 
-use self::history::History;
 use self::params::Kind;
-use self::parts::Parts;
-use self::relative::Relative;
 use crate::Result;
 use crate::distance::Objects;
-use crate::graph::{Effort, Graph};
 use crate::hierarchy::MergeTree;
 use crate::neighbors::{self, NeighborLists};
 use crate::points::Distinct;
@@ -81,10 +79,10 @@ pub fn cluster(objects: &Objects, params: &Params, run: &Run) -> Result<Fit> {
             adaptive::merge(&lists, distinct, min_cluster_size, params.max_part_fraction, run)?
         }
         Kind::Product { alpha } => {
-            as_published(&lists, distinct, params, run, |relative| product::merge(relative, alpha))?
+            published::merge(&lists, distinct, params, run, |all| product::merge(all, alpha))?
         }
         Kind::Thresholds(least) => {
-            as_published(&lists, distinct, params, run, |rule| thresholds::merge(rule, least))?
+            published::merge(&lists, distinct, params, run, |all| thresholds::merge(all, least))?
         }
     };
     components::join(&mut history, objects, run)?;
@@ -102,26 +100,6 @@ pub fn cluster(objects: &Objects, params: &Params, run: &Run) -> Result<Fit> {
         spacing: by_row(&outliers.spacing, &vertex_of_row),
         exact: lists.is_exact(),
     })
-}
-
-/// The three phases of the paper. Its two rules differ only in how they `merge`.
-fn as_published(
-    lists: &NeighborLists,
-    distinct: &Distinct,
-    params: &Params,
-    run: &Run,
-    merge: impl FnOnce(Relative) -> Result<History>,
-) -> Result<History> {
-    let graph = weights::inverse_distances(lists, run)?;
-    let parts = published_parts(&graph, lists.ranks(), params, run)?;
-    merge(Relative::new(&graph, &parts, lists.ranks(), distinct, run)?)
-}
-
-fn published_parts(graph: &Graph, ranks: &[u32], params: &Params, run: &Run) -> Result<Parts> {
-    let sizes = vec![1; graph.len()];
-    let largest = params.published_part_size(graph.len());
-    let groups = partition::partition(graph, &sizes, largest, Effort::THOROUGH, run)?;
-    Parts::connected(graph, &groups, ranks, run)
 }
 
 fn vertex_of_row(lists: &NeighborLists, distinct: &Distinct) -> Vec<u32> {

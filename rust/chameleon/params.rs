@@ -101,7 +101,8 @@ impl Params {
         Self { search, ..self }
     }
 
-    pub(super) fn n_neighbors(&self) -> usize {
+    /// How many neighbours each object is joined to.
+    pub fn n_neighbors(&self) -> usize {
         self.n_neighbors.unwrap_or(match self.rule.0 {
             Kind::Adaptive { .. } => adaptive::N_NEIGHBORS,
             Kind::Product { .. } | Kind::Thresholds(_) => PUBLISHED_NEIGHBORS,

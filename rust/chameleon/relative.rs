@@ -6,10 +6,11 @@ use std::ops::AddAssign;
 use rayon::prelude::*;
 
 use super::clusters::{Clusters, Link};
+use super::halver::Halver;
 use super::history::Verdict;
 use super::parts::Parts;
 use crate::Result;
-use crate::graph::{Balance, Effort, Graph, Groups, bisect};
+use crate::graph::Ladder;
 use crate::points::Distinct;
 use crate::runtime::Run;
 
@@ -45,21 +46,20 @@ pub struct Relative<'a> {
     pub run: &'a Run,
     /// Up to date for each cluster that has a neighbour. A cluster is connected, so none is empty.
     bisections: Vec<EdgeCut>,
-    graph: &'a Graph,
-    parts: &'a Groups,
-    places: Vec<u32>,
+    halver: Halver<'a>,
 }
 
 impl<'a> Relative<'a> {
     /// The parts as clusters. A lone vertex has no bisection, so it joins a neighbour at once.
     pub fn new(
-        graph: &'a Graph,
+        ladder: &'a Ladder<'a>,
         parts: &'a Parts,
         ranks: &[u32],
         distinct: &Distinct,
         run: &'a Run,
     ) -> Result<Self> {
         run.phase("merging", parts.groups.len());
+        let graph = ladder.graph();
         let one_edge = |vertex, place: usize| EdgeCut {
             weight: graph.edges(vertex)[place].weight.into(),
             n_edges: 1,
@@ -72,7 +72,7 @@ impl<'a> Relative<'a> {
 
         let all: Vec<usize> = clusters.alive().collect();
         let bisections = vec![EdgeCut::default(); parts.len()];
-        let mut relative = Self { clusters, run, bisections, graph, parts, places: parts.places() };
+        let mut relative = Self { clusters, run, bisections, halver: Halver::new(ladder, parts) };
         relative.bisect_afresh(&all)?;
         Ok(relative)
     }
@@ -92,31 +92,13 @@ impl<'a> Relative<'a> {
     pub fn bisect_afresh(&mut self, changed: &[usize]) -> Result<()> {
         let needed =
             changed.par_iter().filter(|&&cluster| !self.clusters[cluster].links.is_empty());
-        let found =
-            needed.map(|&cluster| Ok((cluster, self.bisect(&self.clusters[cluster].parts)?)));
+        let found = needed.map(|&cluster| {
+            let (_, cut) = self.halver.halve(&self.clusters[cluster].parts, self.run)?;
+            Ok((cluster, EdgeCut { weight: cut.weight, n_edges: cut.n_edges }))
+        });
         for (cluster, cut) in found.collect::<Result<Vec<_>>>()? {
             self.bisections[cluster] = cut;
         }
         Ok(())
-    }
-
-    /// The least cut of the union of some parts into equal halves.
-    fn bisect(&self, parts: &[u32]) -> Result<EdgeCut> {
-        const OUTSIDE: u32 = 1 << 31;
-        self.run.check()?;
-        let mut parts = parts.to_vec();
-        parts.sort_unstable();
-        let mut first_places = vec![OUTSIDE; self.parts.len()];
-        let mut vertices = Vec::new();
-        for part in parts {
-            first_places[part as usize] = vertices.len() as u32;
-            vertices.extend(self.parts.members(part as usize));
-        }
-        let labels = self.parts.labels();
-        let place = |v: u32| first_places[labels[v as usize] as usize] + self.places[v as usize];
-        let graph = self.graph.among(&vertices, place, self.run)?;
-        let cut =
-            bisect(&graph, &vec![1; graph.len()], Balance::Halves, Effort::THOROUGH, self.run)?;
-        Ok(EdgeCut { weight: cut.weight, n_edges: cut.n_edges })
     }
 }

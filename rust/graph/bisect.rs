@@ -1,25 +1,22 @@
-//! Multilevel bisection (Hendrickson and Leland, 1995; Karypis and Kumar, 1998).
+//! Multilevel bisection (Hendrickson and Leland, 1995; Karypis and Kumar, 1998): cut the coarsest
+//! copy of a graph, and refine the cut on each finer one.
 //!
-//! A try coarsens the graph, cuts the coarsest copy, and refines the cut on the way back. A coarse
-//! cut's weight says only roughly how light it will become, so several different cuts make the
-//! journey together, and the worst drop out at each level. They share the cost of coarsening.
+//! A coarse cut's weight says only roughly how light it will become. So several different cuts
+//! make the journey together, and the worst drop out at each rung.
 
 use rayon::prelude::*;
 
 use super::refine::Cut;
-use super::{Coarser, Graph, coarsen, exact, initial};
+use super::{Ladder, exact, initial};
 use crate::Result;
 use crate::error::ensure;
-use crate::runtime::{Random, Run};
-
-/// Coarsening aims for groups of at most the whole graph's size over this.
-const COARSEST_GROUPS: u32 = 24;
-
-/// How many vertices of the coarsest graph a cut is grown from.
-const SEEDS: usize = 16;
+use crate::runtime::Run;
 
 /// A cut this many times as heavy as the best is dropped.
-const HOPELESS: f64 = 1.3;
+const HOPELESS: f64 = 1.15;
+
+/// Cuts whose weights differ by less than this share are taken to be the same one.
+const ROUNDING: f64 = 1e-5;
 
 /// How even the two sides must be.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -43,17 +40,17 @@ impl Balance {
 /// How hard to look for the least cut.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Effort {
-    /// Independent coarsenings, which run in parallel.
+    /// Different cuts of the coarsest graph that are refined.
     pub tries: usize,
-    /// Different cuts that each try starts to refine.
-    pub cuts: usize,
+    /// Moves in a row that refinement makes without finding a better cut, before it gives up.
+    pub patience: usize,
 }
 
 impl Effort {
     /// For graphs that are cut thousands of times.
-    pub const QUICK: Self = Self { tries: 1, cuts: 2 };
+    pub const QUICK: Self = Self { tries: 2, patience: 10 };
     /// For cuts that decide the result.
-    pub const THOROUGH: Self = Self { tries: 2, cuts: 4 };
+    pub const THOROUGH: Self = Self { tries: 8, patience: 20 };
 }
 
 /// A graph's vertices on two sides.
@@ -67,105 +64,57 @@ pub struct Bisection {
     pub n_edges: usize,
 }
 
-/// A light cut between two balanced sides; the lightest, for up to a dozen vertices.
-///
-/// `sizes` says what each vertex counts for in the balance, and at least 1. Sizes other than 1 may
-/// put the balance out of reach, but no side is ever empty. The result depends on the arguments
-/// alone, and not on the number of threads.
-pub fn bisect(
-    graph: &Graph,
-    sizes: &[u32],
-    balance: Balance,
-    effort: Effort,
-    run: &Run,
-) -> Result<Bisection> {
-    let len = graph.len();
-    ensure!(len >= 2, "a bisection needs 2 vertices, but the graph has {len}");
-    let total =
-        sizes.iter().try_fold(0u32, |sum, &size| sum.checked_add(size).filter(|_| size > 0));
-    let Some(total) = total.filter(|_| sizes.len() == len) else {
-        let message = "each vertex needs a size of at least 1, and their sum must fit in 32 bits";
-        return Err(crate::Error::Invalid(message.into()));
-    };
-    let least_side = balance.least_side(total);
-    if len <= exact::MOST_VERTICES
-        && let Some(sides) = exact::least_cut(graph, sizes, least_side)
-    {
-        return Ok(Cut::new(graph, sizes, least_side, &sides).finish());
-    }
+impl Ladder<'_> {
+    /// A light cut between two balanced sides; the lightest, for up to a dozen vertices.
+    ///
+    /// Sizes other than 1 may put the balance out of reach, but no side is ever empty. The result
+    /// does not depend on the number of threads.
+    pub fn bisect(&self, balance: Balance, effort: Effort, run: &Run) -> Result<Bisection> {
+        let len = self.graph().len();
+        ensure!(len >= 2, "a bisection needs 2 vertices, but the graph has {len}");
+        let least_side = balance.least_side(self.total());
+        if len <= exact::MOST_VERTICES
+            && let Some(sides) = exact::least_cut(self.graph(), self.sizes(), least_side)
+        {
+            return Ok(Cut::new(self.graph(), self.sizes(), least_side, &sides).finish());
+        }
 
-    let problem = Problem { graph, sizes, total, least_side, run };
-    // Without coarsening, the tries would differ too little to be worth it.
-    let tries = if len <= initial::MOST_VERTICES { 1 } else { effort.tries.max(1) };
-    let attempt = |seed| problem.attempt(effort.cuts.max(1), &mut Random::new(seed as u64));
-    let found: Vec<_> = (0..tries).into_par_iter().map(attempt).collect::<Result<_>>()?;
-    let best =
-        found.into_iter().min_by(|a, b| a.0.cmp(&b.0).then(a.1.weight.total_cmp(&b.1.weight)));
-    Ok(best.expect("there is at least one try").1)
-}
-
-struct Problem<'a> {
-    graph: &'a Graph,
-    sizes: &'a [u32],
-    total: u32,
-    least_side: u32,
-    run: &'a Run,
-}
-
-impl Problem<'_> {
-    /// One try's best bisection, after how much size its smaller side lacks.
-    fn attempt(&self, n_cuts: usize, random: &mut Random) -> Result<(u32, Bisection)> {
-        let levels = self.coarsen_fully(random)?;
-        let (graph, sizes, least_side) = self.level(&levels);
-        let grown = initial::grow_cuts(graph, sizes, least_side, [SEEDS, n_cuts], random);
-        let mut cuts: Vec<Cut> =
-            grown.iter().map(|sides| Cut::new(graph, sizes, least_side, sides)).collect();
-        self.refine_and_thin(&mut cuts, graph.len())?;
-        for depth in (0..levels.len()).rev() {
-            let (graph, sizes, least_side) = self.level(&levels[..depth]);
-            for cut in &mut cuts {
-                *cut = cut.project(&levels[depth].groups, graph, sizes, least_side);
-            }
-            self.refine_and_thin(&mut cuts, graph.len())?;
+        let depth = self.coarser.len();
+        let (graph, sizes) = self.rung(depth);
+        let least = self.relaxed(least_side, depth);
+        let grown = initial::grow_cuts(graph, sizes, least, effort.tries.max(1));
+        let mut cuts: Vec<_> =
+            grown.iter().map(|side| Cut::new(graph, sizes, least, side)).collect();
+        advance(&mut cuts, |cut| cut.refine(effort.patience, run))?;
+        for depth in (0..depth).rev() {
+            let ((graph, sizes), least) = (self.rung(depth), self.relaxed(least_side, depth));
+            advance(&mut cuts, |cut| {
+                *cut = cut.project(&self.coarser[depth].groups, graph, sizes, least);
+                cut.refine(effort.patience, run)
+            })?;
             cuts.truncate(cuts.len().div_ceil(2));
         }
-        Ok((cuts[0].cost().0, cuts[0].finish()))
+        Ok(cuts[0].finish())
     }
 
-    /// Ever coarser graphs, until one is small enough for the first cuts.
-    fn coarsen_fully(&self, random: &mut Random) -> Result<Vec<Coarser>> {
-        let mut levels: Vec<Coarser> = Vec::new();
-        let mut largest = (self.total / COARSEST_GROUPS).max(2);
-        loop {
-            let (graph, sizes, _) = self.level(&levels);
-            if graph.len() <= initial::MOST_VERTICES {
-                return Ok(levels);
-            }
-            let coarser = coarsen(graph, sizes, largest, random, self.run)?;
-            if coarser.graph.len() > graph.len() * 2 / 3 {
-                largest = largest.saturating_add(largest / 2);
-            }
-            levels.push(coarser);
-        }
+    /// The least side to ask for on a rung. Large vertices can't be balanced finely, and to insist
+    /// would rule out good cuts.
+    fn relaxed(&self, least_side: u32, depth: usize) -> u32 {
+        let mean_size = self.total() / self.rung(depth).0.len() as u32;
+        let slack = if depth == 0 { 0 } else { mean_size / 4 };
+        least_side.saturating_sub(slack).max(1)
     }
+}
 
-    /// The coarsest of `levels`, its sizes, and the least side to ask for there.
-    fn level<'a>(&'a self, levels: &'a [Coarser]) -> (&'a Graph, &'a [u32], u32) {
-        levels.last().map_or((self.graph, self.sizes, self.least_side), |level| {
-            // Large vertices can't be balanced finely, and to insist would rule out good cuts.
-            let slack = self.total / level.graph.len() as u32 / 2;
-            (&level.graph, &level.sizes, self.least_side.saturating_sub(slack).max(1))
-        })
-    }
-
-    /// Refines each cut, puts the best first, and drops repeats and those too heavy to catch up.
-    fn refine_and_thin(&self, cuts: &mut Vec<Cut>, len: usize) -> Result<()> {
-        let patience = 10 + len.isqrt() / 2;
-        cuts.iter_mut().try_for_each(|cut| cut.refine(patience, self.run))?;
-        cuts.sort_by(|a, b| a.cost().0.cmp(&b.cost().0).then(a.cost().1.total_cmp(&b.cost().1)));
-        cuts.dedup_by(|a, b| (a.cost().1 - b.cost().1).abs() <= 1e-5 * b.cost().1.abs());
-        let heaviest = HOPELESS * cuts[0].cost().1.abs();
-        cuts.retain(|cut| cut.cost().1 <= heaviest);
-        Ok(())
-    }
+/// Takes a `step` with each cut, puts the best first, and drops repeats and hopeless ones.
+fn advance<'a>(
+    cuts: &mut Vec<Cut<'a>>,
+    step: impl Fn(&mut Cut<'a>) -> Result<()> + Sync + Send,
+) -> Result<()> {
+    cuts.par_iter_mut().try_for_each(step)?;
+    cuts.sort_by(|a, b| a.cost().0.cmp(&b.cost().0).then(a.cost().1.total_cmp(&b.cost().1)));
+    cuts.dedup_by(|a, b| (a.cost().1 - b.cost().1).abs() <= ROUNDING * b.cost().1.abs());
+    let heaviest = HOPELESS * cuts[0].cost().1.abs();
+    cuts.retain(|cut| cut.cost().1 <= heaviest);
+    Ok(())
 }

@@ -10,13 +10,10 @@ use rayon::prelude::*;
 use super::sparse::Piece;
 use super::{Edge, Graph, Groups, TASK_VERTICES};
 use crate::Result;
-use crate::runtime::{Random, Run};
+use crate::runtime::Run;
 
 /// A group may be this many times the mean vertex's size, so that no hub swallows its neighbours.
 const MOST_GROWTH: usize = 8;
-
-/// How much chance changes a neighbour's appeal, so that each try coarsens differently.
-const JITTER: f32 = 0.3;
 
 const NONE: u32 = u32::MAX;
 
@@ -32,25 +29,18 @@ pub struct Coarser {
 }
 
 /// Gathers vertices of the given `sizes` into groups of at most `largest` in total size.
-pub fn coarsen(
-    graph: &Graph,
-    sizes: &[u32],
-    largest: u32,
-    random: &mut Random,
-    run: &Run,
-) -> Result<Coarser> {
+pub fn coarsen(graph: &Graph, sizes: &[u32], largest: u32, run: &Run) -> Result<Coarser> {
     let total: usize = sizes.iter().map(|&size| size as usize).sum();
     let largest = (largest as usize).min(MOST_GROWTH * total / sizes.len().max(1)) as u32;
-    let favourites = favourites(graph, sizes, random);
+    let favourites = favourites(graph, sizes);
     run.check()?;
     let (groups, sizes) = gather(&favourites, sizes, largest);
     Ok(Coarser { graph: graph.contract(&groups, run)?, sizes, groups })
 }
 
 /// Each vertex's neighbour with the heaviest edge for its size, or `graph.len()` if it has none.
-fn favourites(graph: &Graph, sizes: &[u32], random: &mut Random) -> Vec<u32> {
-    let appeal = |&size: &u32| (1.0 + JITTER * random.unit() as f32) / size as f32;
-    let appeals: Vec<f32> = sizes.iter().map(appeal).collect();
+fn favourites(graph: &Graph, sizes: &[u32]) -> Vec<u32> {
+    let appeals: Vec<f32> = sizes.iter().map(|&size| (size as f32).recip()).collect();
     let favourite = |vertex| {
         // The bits of positive floats order as they do, and an integer maximum needs no branch.
         let rated = graph.edges(vertex).iter().map(|edge| {

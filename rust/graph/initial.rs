@@ -3,7 +3,6 @@
 //! The graph is small enough for a dense matrix, where a step is a few vector instructions.
 
 use super::Graph;
-use crate::runtime::Random;
 
 /// A set of vertices is the bits of one `u64`.
 pub const MOST_VERTICES: usize = 64;
@@ -11,22 +10,19 @@ pub const MOST_VERTICES: usize = 64;
 /// Cuts that differ in less than this share of the vertices would be refined to the same one.
 const LEAST_DIFFERENCE: f32 = 0.1;
 
+/// How many cuts are grown for each one that is wanted.
+const SEEDS_PER_CUT: usize = 3;
+
 const LANES: usize = 8;
 
-/// Up to `wanted` cuts that differ clearly, lightest first, out of those grown from `seeds` seeds.
-pub fn grow_cuts(
-    graph: &Graph,
-    sizes: &[u32],
-    least_side: u32,
-    [seeds, wanted]: [usize; 2],
-    random: &mut Random,
-) -> Vec<Vec<bool>> {
+/// Up to `wanted` cuts that differ clearly, lightest first.
+pub fn grow_cuts(graph: &Graph, sizes: &[u32], least_side: u32, wanted: usize) -> Vec<Vec<bool>> {
     let len = graph.len();
     let dense = Dense::of(graph);
-    let mut vertices: Vec<usize> = (0..len).collect();
-    random.shuffle(&mut vertices);
-    let grown = vertices.iter().take(seeds).map(|&seed| dense.grow(seed, sizes, least_side));
-    let mut grown: Vec<Grown> = grown.collect();
+    // Vertices near in number are near in the graph, so these seeds are spread over it.
+    let n_seeds = len.min(SEEDS_PER_CUT * wanted);
+    let seeds = (0..n_seeds).map(|nth| nth * len / n_seeds);
+    let mut grown: Vec<Grown> = seeds.map(|seed| dense.grow(seed, sizes, least_side)).collect();
     grown.sort_by(|a, b| a.shortfall.cmp(&b.shortfall).then(a.weight.total_cmp(&b.weight)));
 
     let differ = |a: u64, b: u64| {

@@ -6,14 +6,16 @@ mod exact;
 mod forest;
 mod groups;
 mod initial;
+mod ladder;
 mod refine;
 mod sparse;
 mod symmetric;
 
-pub use bisect::{Balance, Bisection, Effort, bisect};
+pub use bisect::{Balance, Bisection, Effort};
 pub use coarsen::{Coarser, coarsen};
 pub use forest::{Branch, heaviest_forest};
 pub use groups::Groups;
+pub use ladder::Ladder;
 pub use sparse::{Edge, Graph};
 pub use symmetric::Pair;
 

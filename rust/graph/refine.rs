@@ -11,7 +11,7 @@ use crate::runtime::Run;
 
 /// Passes end sooner when one takes less than [`LEAST_PROGRESS`] of the weight off the cut.
 const MOST_PASSES: usize = 8;
-const LEAST_PROGRESS: f64 = 0.002;
+const LEAST_PROGRESS: f64 = 0.02;
 
 /// Moves between two looks at whether the run is cancelled.
 const MOVES_PER_CHECK: usize = 1 << 10;
@@ -135,6 +135,7 @@ impl<'a> Cut<'a> {
         let mut queues = Queues::of(self.border(), &self.vertices);
         let mut moves = Vec::with_capacity(2 * patience);
         let (mut best, mut best_moves) = (self.cost(), 0);
+        let mut risen = Vec::with_capacity(64);
         let mut unvisited = 0..self.graph.len() as u32;
         while moves.len() < best_moves + patience {
             if moves.len() % MOVES_PER_CHECK == 0 {
@@ -142,13 +143,15 @@ impl<'a> Cut<'a> {
             }
             let Some(vertex) = self.choose(&mut queues, &mut unvisited) else { break };
             self.vertices[vertex as usize].locked = true;
-            self.flip(vertex, |neighbor, state| queues.offer(neighbor, state));
+            let queue = &mut queues.0[usize::from(self.vertices[vertex as usize].side)];
+            let n_risen = self.flip(vertex, &mut risen);
+            risen[..n_risen].iter().for_each(|&entry| queue.push(entry));
             moves.push(vertex);
             if self.cost() < best {
                 (best, best_moves) = (self.cost(), moves.len());
             }
         }
-        moves[best_moves..].iter().rev().for_each(|&vertex| self.flip(vertex, |_, _| ()));
+        moves[best_moves..].iter().rev().for_each(|&vertex| _ = self.flip(vertex, &mut risen));
         moves.iter().for_each(|&vertex| self.vertices[vertex as usize].locked = false);
         self.weight = best.1;
         Ok(())
@@ -176,30 +179,31 @@ impl<'a> Cut<'a> {
         Some(vertex)
     }
 
-    /// Moves a vertex across, and reports each neighbour that it leaves behind.
+    /// Moves a vertex across. The neighbours that it leaves behind, and that may still move, are
+    /// put first in `risen`, and counted. Which they are is unpredictable, so nothing branches on it.
     #[inline]
-    fn flip(&mut self, vertex: u32, mut left_behind: impl FnMut(u32, Vertex)) {
+    fn flip(&mut self, vertex: u32, risen: &mut Vec<u64>) -> usize {
         let edges = self.graph.edges(vertex as usize);
         let Vertex { side, gain, crossing, .. } = self.vertices[vertex as usize];
+        risen.resize(risen.len().max(edges.len()), 0);
+        let mut n_risen = 0;
         for edge in edges {
             if !self.vertices[edge.target as usize].known {
                 self.examine(edge.target);
             }
             let neighbor = &mut self.vertices[edge.target as usize];
-            if neighbor.side == side {
-                neighbor.gain += 2.0 * edge.weight;
-                neighbor.crossing += 1;
-                left_behind(edge.target, *neighbor);
-            } else {
-                neighbor.gain -= 2.0 * edge.weight;
-                neighbor.crossing -= 1;
-            }
+            let is_joined = u32::from(neighbor.side != side);
+            neighbor.gain += f32::from_bits((2.0 * edge.weight).to_bits() | is_joined << 31);
+            neighbor.crossing = neighbor.crossing + 1 - 2 * is_joined;
+            risen[n_risen] = entry(edge.target, neighbor.gain);
+            n_risen += usize::from((neighbor.side == side) & !neighbor.locked);
         }
         let moved = &mut self.vertices[vertex as usize];
         (moved.side, moved.gain, moved.crossing) = (!side, -gain, edges.len() as u32 - crossing);
         self.totals[usize::from(side)] -= self.sizes[vertex as usize];
         self.totals[usize::from(!side)] += self.sizes[vertex as usize];
         self.weight -= f64::from(gain);
+        n_risen
     }
 }
 
@@ -215,13 +219,6 @@ impl Queues {
             entries[usize::from(state.side)].push(entry(vertex, state.gain));
         }
         Self(entries.map(BinaryHeap::from))
-    }
-
-    #[inline]
-    fn offer(&mut self, vertex: u32, state: Vertex) {
-        if !state.locked {
-            self.0[usize::from(state.side)].push(entry(vertex, state.gain));
-        }
     }
 
     /// Brings a side's best vertex to the top, and returns a number that orders as its gain.

@@ -10,7 +10,7 @@ use super::arrays::{Array1, Data, search, table};
 use super::execute::Control;
 use super::tree::Tree;
 use crate::chameleon::{Params, Rule, cluster};
-use crate::graph::{self, Balance, Effort, Graph};
+use crate::graph::{Balance, Effort, Graph, Ladder};
 use crate::hierarchy::check_n_clusters;
 
 /// A fit does about this much more work for each number than a plain pass over them.
@@ -53,6 +53,11 @@ pub fn chameleon<'py>(
     Ok(result)
 }
 
+#[pyfunction]
+pub fn default_neighbors(rule: Bound<'_, PyTuple>) -> PyResult<usize> {
+    Ok(Params::new(parse_rule(&rule)?).n_neighbors())
+}
+
 fn parse_rule(rule: &Bound<'_, PyTuple>) -> PyResult<Rule> {
     let number = |place| rule.get_item(place)?.extract::<f64>();
     Ok(match rule.get_item(0)?.extract::<String>()?.as_str() {
@@ -77,7 +82,7 @@ pub fn bisect<'py>(
     let balance = if halves { Balance::Halves } else { Balance::Quarter };
     let cut = control.execute(weights.py(), WORK_PER_VALUE * edges.len(), |run| {
         let graph = Graph::from_edges(n_vertices as usize, &edges)?;
-        graph::bisect(&graph, &vec![1; graph.len()], balance, Effort::THOROUGH, run)
+        Ladder::new(&graph, vec![1; graph.len()], run)?.bisect(balance, Effort::THOROUGH, run)
     })?;
     Ok(cut.sides.into_pyarray(weights.py()))
 }

@@ -28,6 +28,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(priority::priorities, module)?)?;
     module.add_function(wrap_pyfunction!(priority::priority_mst, module)?)?;
     module.add_function(wrap_pyfunction!(chameleon::chameleon, module)?)?;
+    module.add_function(wrap_pyfunction!(chameleon::default_neighbors, module)?)?;
     module.add_function(wrap_pyfunction!(chameleon::bisect, module)?)?;
     module.add_function(wrap_pyfunction!(assign::predict, module)?)?;
     module.add_function(wrap_pyfunction!(assign::membership, module)?)?;

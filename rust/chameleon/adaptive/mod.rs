@@ -12,10 +12,10 @@ use super::outliers;
 use super::partition::{largest_part, partition};
 use super::parts::Parts;
 use crate::Result;
-use crate::graph::{Coarser, Effort, Graph, Groups, Pair, coarsen};
+use crate::graph::{Coarser, Effort, Graph, Groups, Ladder, Pair, coarsen};
 use crate::neighbors::NeighborLists;
 use crate::points::Distinct;
-use crate::runtime::{Random, Run};
+use crate::runtime::Run;
 
 pub const N_NEIGHBORS: usize = 15;
 
@@ -88,15 +88,14 @@ pub fn merge(
 fn partition_coarsely(graph: &Graph, largest: u32, run: &Run) -> Result<Groups> {
     let mut labels: Vec<u32> = (0..graph.len() as u32).collect();
     let (mut coarse, mut sizes) = (None, vec![1; graph.len()]);
-    let mut random = Random::new(0);
     while sizes.len() * largest as usize > VERTICES_PER_PART * graph.len() {
         let finer = coarse.as_ref().unwrap_or(graph);
-        let Coarser { graph, sizes: totals, groups } =
-            coarsen(finer, &sizes, largest / 4, &mut random, run)?;
+        let Coarser { graph, sizes: totals, groups } = coarsen(finer, &sizes, largest / 4, run)?;
         labels.iter_mut().for_each(|label| *label = groups.labels()[*label as usize]);
         (coarse, sizes) = (Some(graph), totals);
     }
-    let groups = partition(coarse.as_ref().unwrap_or(graph), &sizes, largest, Effort::QUICK, run)?;
+    let ladder = Ladder::new(coarse.as_ref().unwrap_or(graph), sizes, run)?;
+    let groups = partition(&ladder, largest, Effort::QUICK, run)?;
     labels.iter_mut().for_each(|label| *label = groups.labels()[*label as usize]);
     Ok(Groups::new(labels, groups.len()))
 }
