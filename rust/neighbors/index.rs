@@ -26,6 +26,19 @@ pub enum Search {
     Auto,
 }
 
+impl Search {
+    /// Whether to go approximate, if exact search would cost as much as screening `pairs` per point.
+    pub(super) fn is_worthwhile(self, pairs: usize) -> bool {
+        /// What approximate search costs in the same unit, on real embeddings.
+        const APPROXIMATE_PAIRS: usize = 8000;
+        match self {
+            Self::Exact => false,
+            Self::Approximate => pairs > APPROXIMATE_PAIRS,
+            Self::Auto => pairs > 5 * APPROXIMATE_PAIRS,
+        }
+    }
+}
+
 /// Distinct objects arranged for searching. Their places in its order are the *vertices*.
 pub enum Index<'a> {
     Tree(KdTree),
@@ -40,6 +53,7 @@ impl<'a> Index<'a> {
         space: &'a Space<'a>,
         distinct: &'a Distinct,
         k: usize,
+        search: Search,
         run: &Run,
     ) -> Result<Self> {
         run.phase("indexing", 1);
@@ -49,20 +63,21 @@ impl<'a> Index<'a> {
         // Keeping a list sorted costs about k * k, and a scan about n.
         let has_short_lists = k.saturating_mul(k) <= 4 * distinct.len() + 1024;
         match space.points(distinct).filter(|_| has_short_lists) {
-            Some(points) => Self::over_points(points, k, run),
+            Some(points) => Self::over_points(points, k, search, run),
             None => Ok(Self::Scan(Scan::new(space, distinct))),
         }
     }
 
     /// A tree or tiles.
-    pub fn over_points(points: Points<'a>, k: usize, run: &Run) -> Result<Self> {
+    pub fn over_points(points: Points<'a>, k: usize, search: Search, run: &Run) -> Result<Self> {
         let columns = points.columns();
-        if !points.metric.sums_squares() || columns <= *TREE_COLUMNS.start() {
+        if !points.metric.sums_squares() || columns <= *TREE_COLUMNS.start() || k == 0 {
             return KdTree::build(points, run).map(Self::Tree);
         }
         if columns <= *TREE_COLUMNS.end() {
             let tree = KdTree::build(points, run)?;
-            if tree_beats_tiles(tree.points_measured_per_query(k), points, k) {
+            let measured = tree.points_measured_per_query(k);
+            if tree_beats_tiles(measured, points, k) && !search.is_worthwhile(measured) {
                 return Ok(Self::Tree(tree));
             }
         }
@@ -94,15 +109,8 @@ impl<'a> Index<'a> {
         Ok(true)
     }
 
-    /// Like [`Self::search_all`], for each row of `queries`.
-    pub fn search_queries(
-        &self,
-        queries: &Space,
-        k: usize,
-        search: Search,
-        sink: Sink,
-        run: &Run,
-    ) -> Result<bool> {
+    /// Gives `sink` the `k` nearest vertices to each row of `queries`, exactly.
+    pub fn search_queries(&self, queries: &Space, k: usize, sink: Sink, run: &Run) -> Result<()> {
         run.phase("neighbors", queries.len());
         let every_row = Distinct::identity(queries.len());
         match (self, queries.points(&every_row)) {
@@ -115,13 +123,11 @@ impl<'a> Index<'a> {
                 };
                 tree.search(&queries, k, &by_row, run)?;
             }
-            (Self::Tiles(tiles), Some(queries)) => {
-                return tiles.search_queries(queries, k, search, sink, run);
-            }
+            (Self::Tiles(tiles), Some(queries)) => tiles.search_queries(queries, k, sink, run)?,
             (Self::Scan(scan), _) => scan.search(Some(queries), k, sink, run)?,
             _ => unreachable!("queries are prepared as the objects are, and a graph takes none"),
         }
-        Ok(true)
+        Ok(())
     }
 
     /// Each seeker's nearest vertex in another component, which also tightens its own one's bound.
@@ -144,9 +150,9 @@ impl<'a> Index<'a> {
 /// Compares rough processor cycles per query, given how many points the tree measures for one.
 fn tree_beats_tiles(measured: usize, points: Points, k: usize) -> bool {
     let columns = points.columns();
-    let tree = measured * (columns + 2) / 6;
+    let tree = measured * (columns + 4) / 5;
     // Tiles screen each pair once and far faster, but skip less, and keep their lists slowly.
-    let screened = (points.len() / 2).min(8 * measured);
-    let tiles = screened * (columns + 8) / 28 + 500 * k;
+    let screened = (points.len() / 2).min(4 * measured);
+    let tiles = screened * (columns + 8) / 14 + 1300 * k;
     tree <= tiles
 }

@@ -43,7 +43,7 @@ pub fn knn(objects: &Objects, k: usize, search: Search, run: &Run) -> Result<Nei
     ensure!(k < n, "k is {k}, but each of the {n} rows has only {} others", n - 1);
     let mut neighbors = Neighbors::zeroed(n, k)?;
     let k_distinct = k.min(distinct.len() - 1);
-    let index = Index::build(&objects.space, &distinct, k_distinct, run)?;
+    let index = Index::build(&objects.space, &distinct, k_distinct, search, run)?;
     let output = Output::new(&mut neighbors, &objects.space, &distinct, index.ranks());
     let store = |vertex: usize, found: &[Neighbor]| output.store_own(vertex, found);
     neighbors.exact = index.search_all(k_distinct, search, &store, run)?;
@@ -59,12 +59,11 @@ pub fn knn(objects: &Objects, k: usize, search: Search, run: &Run) -> Result<Nei
     Ok(neighbors)
 }
 
-/// The `k` nearest rows of `objects` to each row of `queries`.
+/// The `k` nearest rows of `objects` to each row of `queries`, found exactly.
 pub fn knn_of_queries(
     objects: &Objects,
     queries: Matrix,
     k: usize,
-    search: Search,
     run: &Run,
 ) -> Result<Neighbors> {
     let distinct = objects.distinct();
@@ -73,10 +72,10 @@ pub fn knn_of_queries(
     let queries = objects.prepare_queries(queries, run)?;
     let mut neighbors = Neighbors::zeroed(queries.len(), k)?;
     let k_distinct = k.min(distinct.len());
-    let index = Index::build(&objects.space, distinct, k_distinct, run)?;
+    let index = Index::build(&objects.space, distinct, k_distinct, Search::Exact, run)?;
     let output = Output::new(&mut neighbors, &objects.space, distinct, index.ranks());
     let store = |query: usize, found: &[Neighbor]| output.store(query, &[], found);
-    neighbors.exact = index.search_queries(&queries, k_distinct, search, &store, run)?;
+    index.search_queries(&queries, k_distinct, &store, run)?;
     Ok(neighbors)
 }
 

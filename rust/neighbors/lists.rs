@@ -25,7 +25,7 @@ pub struct NeighborLists {
 /// The `k` nearest neighbours of every distinct object, or all the others if there are fewer.
 pub fn all(objects: &Objects, k: usize, search: Search, run: &Run) -> Result<NeighborLists> {
     let k = k.min(objects.distinct().len() - 1);
-    let index = Index::build(&objects.space, objects.distinct(), k, run)?;
+    let index = Index::build(&objects.space, objects.distinct(), k, search, run)?;
     let distance = |key| objects.space.distance(key);
     NeighborLists::collect(index.ranks(), k, distance, |sink| {
         index.search_all(k, search, sink, run)

@@ -37,7 +37,7 @@ impl Tracker {
         run.phase("indexing", 1);
         let kept = match self.kept.take() {
             Some(kept) => kept.follow(points, run)?,
-            None => match Index::over_points(points, k, run)? {
+            None => match Index::over_points(points, k, Search::Exact, run)? {
                 Index::Tiles(tiles) => Kept::new(tiles, k)?,
                 index => {
                     let search = |sink: Sink| index.search_all(k, Search::Exact, sink, run);

@@ -49,7 +49,7 @@ pub fn knn<'py>(
     let found = control.execute(py, size.saturating_mul(1 + k / 8), |run| {
         let objects = input.objects(run)?;
         match queries {
-            Some(queries) => neighbors::knn_of_queries(&objects, queries, k, search(exact), run),
+            Some(queries) => neighbors::knn_of_queries(&objects, queries, k, run),
             None => neighbors::knn(&objects, k, search(exact), run),
         }
     })?;

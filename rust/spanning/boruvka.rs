@@ -24,7 +24,7 @@ pub fn span(points: Points, tracker: &mut Tracker, run: &Run) -> Result<Vec<Edge
     let n = points.len();
     // Longer lists cost more to find, but going back to the index costs more in many columns.
     let k = match points.columns() {
-        ..=3 => 4,
+        ..=2 => 6,
         _ => 8,
     };
     let (index, lists) = tracker.search(points, k.min(n - 1), run)?;

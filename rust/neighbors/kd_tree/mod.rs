@@ -36,6 +36,11 @@ struct Node {
 }
 
 impl Node {
+    /// The leaves from one vertex's to another's, which need not be a node of the tree.
+    fn around(first: usize, last: usize) -> Self {
+        Self { first: (first / LEAF) as u32, end: (last / LEAF) as u32 + 1 }
+    }
+
     #[inline(always)]
     fn leaves(self) -> usize {
         (self.end - self.first) as usize

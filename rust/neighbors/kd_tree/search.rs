@@ -47,7 +47,7 @@ impl KdTree {
             let label = if is_own { vertex as u32 } else { NO_LABEL };
             walk.set_query(lane, (queries, vertex), label, f64::INFINITY);
         }
-        walk.run(is_own.then_some(first));
+        walk.run(if is_own { Node::around(first, first) } else { self.root() });
     }
 
     /// How many points a search for `k` neighbours measures, on average over a few queries.
@@ -83,7 +83,7 @@ impl KdTree {
                     let bound = components.bound(label(vertex));
                     walk.set_query(lane, (self, vertex as usize), label(vertex), bound);
                 }
-                walk.run(None);
+                walk.run(Node::around(group[0] as usize, group[group.len() - 1] as usize));
                 for (lane, (&vertex, nearest)) in group.iter().zip(nearest).enumerate() {
                     *nearest = walk.found(lane).next().unwrap_or(Neighbor::NONE);
                     components.tighten(label(vertex), nearest.key);

@@ -1,8 +1,10 @@
 //! One walk through the tree for eight queries, a SIMD lane each.
 
-use fearless_simd::{f64x8, i64x8, prelude::*};
+use std::hint::select_unpredictable;
 
-use super::{KdTree, LEAF, Node};
+use fearless_simd::{f64x8, i64x8, mask64x8, prelude::*};
+
+use super::{KdTree, Node};
 use crate::distance::kernel::{self, LANES, Lanes, Norm, with_norm};
 use crate::neighbors::Neighbor;
 use crate::runtime::simd::vectorized;
@@ -26,6 +28,32 @@ struct Slot {
 
 const NO_ID: i64 = i64::MAX;
 
+/// More than the levels of any tree.
+const DEPTH: usize = 32;
+
+/// A stack of nodes still to visit, with each query's key to their box.
+struct Pending {
+    keys: [Lanes; DEPTH],
+    nodes: [Node; DEPTH],
+    len: usize,
+}
+
+impl Pending {
+    /// Keeps the node only if some query wants it, without a branch to mispredict.
+    #[inline(always)]
+    fn push<S: Simd>(&mut self, node: Node, keys: f64x8<S>, bounds: f64x8<S>) {
+        keys.store_array(&mut self.keys[self.len % DEPTH].0);
+        self.nodes[self.len % DEPTH] = node;
+        self.len += usize::from(keys.simd_le(bounds).any_true());
+    }
+
+    #[inline(always)]
+    fn pop<S: Simd>(&mut self, simd: S) -> Option<(Node, f64x8<S>)> {
+        self.len = self.len.checked_sub(1)?;
+        Some((self.nodes[self.len % DEPTH], self.keys[self.len % DEPTH].load(simd)))
+    }
+}
+
 /// Eight queries, what they have found, and the working space to reuse for the next eight.
 pub struct Walk<'a> {
     tree: &'a KdTree,
@@ -34,8 +62,7 @@ pub struct Walk<'a> {
     query_labels: [i64; LANES],
     /// The lists, nearest first. An empty place holds the lane's bound and [`NO_ID`].
     slots: Vec<Slot>,
-    /// Nodes still to visit, with each query's key to their box.
-    pending: Vec<(Lanes, Node)>,
+    pending: Pending,
     scratch: Vec<f64>,
     /// How many points the walks so far have measured.
     pub points_measured: usize,
@@ -49,7 +76,7 @@ impl<'a> Walk<'a> {
             queries: vec![Lanes::default(); tree.columns],
             query_labels: [0; LANES],
             slots: vec![Slot { keys: Lanes::default(), ids: [NO_ID; LANES] }; k],
-            pending: Vec::with_capacity(64),
+            pending: Pending { keys: Default::default(), nodes: [tree.root(); DEPTH], len: 0 },
             scratch: vec![0.0; LANES * tree.columns],
             points_measured: 0,
         }
@@ -71,8 +98,8 @@ impl<'a> Walk<'a> {
         self.slots[0].keys.0[lane] = bound;
     }
 
-    /// Searches for all eight queries. `home` is a vertex near them, if one is known.
-    pub fn run(&mut self, home: Option<usize>) {
+    /// Searches for all eight queries. `home` is some leaves near them, or else the root.
+    pub(super) fn run(&mut self, home: Node) {
         with_norm!(self.tree.metric, self.tree.columns, N => {
             vectorized!(simd => self.search::<_, N>(simd, home));
         });
@@ -88,24 +115,40 @@ impl<'a> Walk<'a> {
     }
 
     #[inline(always)]
-    fn search<S: Simd, N: Norm>(&mut self, simd: S, home: Option<usize>) {
+    fn search<S: Simd, N: Norm>(&mut self, simd: S, home: Node) {
         let empty = Slot { keys: self.slots[0].keys, ids: [NO_ID; LANES] };
         self.slots.fill(empty);
         // With more columns a box costs as much but excludes less, so larger nodes are just scanned.
         let scanned_leaves = (N::columns(self.tree.columns) / 3).clamp(1, 4);
 
-        let mut node = self.tree.root();
-        while let Some(home) = home.filter(|_| node.leaves() > scanned_leaves) {
+        // The way down to `home` needs no box, and its leaf gives the bounds that rule most out.
+        let (mut node, mut siblings, mut depth) = (self.tree.root(), [self.tree.root(); DEPTH], 0);
+        while node.leaves() > scanned_leaves {
             let [low, high] = node.children();
-            let is_low = home / LEAF < low.end as usize;
-            let sibling = std::hint::select_unpredictable(is_low, high, low);
-            node = std::hint::select_unpredictable(is_low, low, high);
-            self.postpone(sibling, self.keys_to_box::<S, N>(simd, sibling));
+            if (home.first < low.end) != (home.end <= low.end) {
+                break;
+            }
+            siblings[depth % DEPTH] = select_unpredictable(home.first < low.end, high, low);
+            node = select_unpredictable(home.first < low.end, low, high);
+            depth += 1;
         }
-        self.postpone(node, self.keys_to_box::<S, N>(simd, node));
-
-        while let Some((keys, node)) = self.pending.pop() {
-            let wanted = keys.load(simd).simd_le(self.bounds(simd));
+        self.pending.push(node, self.keys_to_box::<S, N>(simd, node), self.bounds(simd));
+        loop {
+            let Some((node, keys)) = self.pending.pop(simd) else {
+                if depth == 0 {
+                    return;
+                }
+                for &sibling in &siblings[..std::mem::take(&mut depth)] {
+                    self.pending.push(
+                        sibling,
+                        self.keys_to_box::<S, N>(simd, sibling),
+                        self.bounds(simd),
+                    );
+                }
+                continue;
+            };
+            let bounds = self.bounds(simd);
+            let wanted = keys.simd_le(bounds);
             if wanted.all_false() {
                 continue;
             }
@@ -118,16 +161,18 @@ impl<'a> Walk<'a> {
             let to_high = self.keys_to_box::<S, N>(simd, high);
             let votes_for_low = (wanted & to_low.simd_le(to_high)).to_bitmask().count_ones();
             let low_first = 2 * votes_for_low >= wanted.to_bitmask().count_ones();
-            let base = self.pending.len();
-            self.pending.extend([(Lanes::default(), node); 2]);
-            self.pending[base + usize::from(low_first)] = (Lanes(to_low.to_array()), low);
-            self.pending[base + usize::from(!low_first)] = (Lanes(to_high.to_array()), high);
+            let in_lanes = mask64x8::from_bitmask(simd, 0xff * u64::from(low_first));
+            self.pending.push(
+                select_unpredictable(low_first, high, low),
+                in_lanes.select(to_high, to_low),
+                bounds,
+            );
+            self.pending.push(
+                select_unpredictable(low_first, low, high),
+                in_lanes.select(to_low, to_high),
+                bounds,
+            );
         }
-    }
-
-    #[inline(always)]
-    fn postpone<S: Simd>(&mut self, node: Node, keys: f64x8<S>) {
-        self.pending.push((Lanes(keys.to_array()), node));
     }
 
     /// The key that a point must not exceed to enter each list.
@@ -178,12 +223,18 @@ impl<'a> Walk<'a> {
                 (*row, rest) = rest.split_at(columns);
             }
             let queries = &self.queries[..columns];
-            let keys = kernel::keys::<S, N, LANES>(
+            let mut keys = kernel::keys::<S, N, LANES>(
                 simd,
                 columns,
                 #[inline(always)]
                 |point, column| queries[column].load(simd) - rows[point][column],
             );
+
+            if let Some(labels) = self.labels {
+                for (keys, &label) in keys.iter_mut().zip(&labels.of_vertex[first..]) {
+                    *keys = self.except_label(*keys, label.into());
+                }
+            }
 
             // One mask for eight points costs one mispredicted branch instead of several.
             let bounds = self.bounds(simd);
@@ -204,20 +255,20 @@ impl<'a> Walk<'a> {
     #[inline(always)]
     fn insert<S: Simd>(&mut self, keys: f64x8<S>, vertex: usize) {
         let simd = keys.simd;
-        let label = self.labels.map_or(vertex as u32, |labels| labels.of_vertex[vertex]);
-        let mut keys_in = self.except_label(keys, label.into());
-        let mut ids_in =
-            i64x8::splat(simd, i64::from(self.tree.ranks[vertex]) << 32 | vertex as i64);
-        let (keys, ids) = (keys_in, ids_in);
+        let keys =
+            if self.labels.is_none() { self.except_label(keys, vertex as i64) } else { keys };
+        // The bits of keys order as the keys do, with NaN last, and a tie is settled by adding one.
+        let keys: i64x8<S> = keys.bitcast();
+        let ids = i64x8::splat(simd, i64::from(self.tree.ranks[vertex]) << 32 | vertex as i64);
+        let (mut keys_in, mut ids_in) = (keys, ids);
         for slot in &mut self.slots {
-            let (held_keys, held_ids) =
-                (slot.keys.load(simd), i64x8::load_array_ref(simd, &slot.ids));
-            let precedes =
-                keys.simd_lt(held_keys) | (keys.simd_eq(held_keys) & ids.simd_lt(held_ids));
-            precedes.select(keys_in, held_keys).store_array(&mut slot.keys.0);
+            let held_keys: i64x8<S> = slot.keys.load(simd).bitcast();
+            let held_ids = i64x8::load_array_ref(simd, &slot.ids);
+            let precedes = keys.simd_lt(ids.simd_lt(held_ids).select(held_keys + 1, held_keys));
+            held_keys.min(keys_in).bitcast::<f64x8<S>>().store_array(&mut slot.keys.0);
             precedes.select(ids_in, held_ids).store_array(&mut slot.ids);
             // What a lane gives up moves down to its next place.
-            keys_in = precedes.select(held_keys, keys);
+            keys_in = held_keys.max(keys);
             ids_in = precedes.select(held_ids, ids);
         }
     }

@@ -15,16 +15,33 @@ use crate::runtime::simd::vectorized;
 use crate::runtime::sort::ordered_bits;
 use crate::runtime::{Random, Run};
 
-/// The most points in a block. Larger blocks spread the cost of reading a candidate over more
-/// queries, and smaller ones are skipped more often.
-const MAX_BLOCK: usize = 384;
-
 /// The screen is fastest on multiples of this many queries.
 const ROUND_SIZE: usize = 64;
 
 /// The most points, and the rounds, from which 2-means finds the direction of a split.
 const SAMPLE: usize = 96;
 const MEANS_ROUNDS: usize = 3;
+
+/// How points are divided.
+#[derive(Clone, Copy)]
+pub struct Shape {
+    /// The most points in a block. Larger blocks spread the cost of reading a candidate over more
+    /// queries, and smaller ones are skipped more often.
+    pub max_len: usize,
+    /// Where a split would make it no tighter, a block may have this many.
+    pub loose_len: usize,
+    pub seed: u64,
+}
+
+impl Shape {
+    /// The fastest blocks for an exact search of `points`.
+    pub fn exact(points: Points) -> Self {
+        // A block must fit the second-level cache. It also meets itself twice, which is cheap
+        // only while it is a small share of all the points.
+        let loose_len = ((1 << 17) / points.columns()).min(4 * points.len().isqrt());
+        Self { max_len: 384, loose_len, seed: 0 }
+    }
+}
 
 /// A ball around some points.
 #[derive(Clone)]
@@ -45,13 +62,22 @@ pub struct Blocks {
 }
 
 impl Blocks {
-    pub fn build(points: Points, mut members: Vec<u32>, run: &Run) -> Result<Self> {
-        let list = divide(points, &mut members, 0, run)?;
+    pub fn build(points: Points, mut members: Vec<u32>, shape: Shape, run: &Run) -> Result<Self> {
+        let list = divide(points, &mut members, 0, shape, run)?;
         Ok(Self { members, list })
     }
 
-    pub fn of_all(points: Points, run: &Run) -> Result<Self> {
-        Self::build(points, (0..points.len() as u32).collect(), run)
+    pub fn of_all(points: Points, shape: Shape, run: &Run) -> Result<Self> {
+        Self::build(points, (0..points.len() as u32).collect(), shape, run)
+    }
+
+    /// For each of `len` ranks, the number of its block, or `u32::MAX` if it is no member.
+    pub fn block_of_rank(&self, len: usize) -> Vec<u32> {
+        let mut block_of_rank = vec![u32::MAX; len];
+        for (number, block) in (0..).zip(&self.list) {
+            self.members_of(block).iter().for_each(|&rank| block_of_rank[rank as usize] = number);
+        }
+        block_of_rank
     }
 
     /// Keeps the members that have `new_ranks`, around the same centres.
@@ -116,25 +142,33 @@ impl Block {
     }
 }
 
-fn divide(points: Points, members: &mut [u32], start: usize, run: &Run) -> Result<Vec<Block>> {
-    if members.len() <= MAX_BLOCK {
+fn divide(
+    points: Points,
+    members: &mut [u32],
+    start: usize,
+    shape: Shape,
+    run: &Run,
+) -> Result<Vec<Block>> {
+    let plane = (members.len() > shape.max_len)
+        .then(|| vectorized!(simd => Plane::between_two_means(simd, points, members, shape.seed)))
+        .filter(|plane| members.len() > shape.loose_len || plane.explained > 0.1);
+    let Some(plane) = plane else {
         return Ok(Vec::from_iter(
             (!members.is_empty()).then(|| Block::around(points, members, start)),
         ));
-    }
-    let low_len = split(points, members, run)?;
+    };
+    let low_len = split(points, members, &plane, run)?;
     let (low, high) = members.split_at_mut(low_len);
     let (low, high) = rayon::join(
-        || divide(points, low, start, run),
-        || divide(points, high, start + low_len, run),
+        || divide(points, low, start, shape, run),
+        || divide(points, high, start + low_len, shape, run),
     );
     Ok(low?.into_iter().chain(high?).collect())
 }
 
 /// Reorders `members` into two sides, and returns the size of the first.
-fn split(points: Points, members: &mut [u32], run: &Run) -> Result<usize> {
+fn split(points: Points, members: &mut [u32], plane: &Plane, run: &Run) -> Result<usize> {
     let n = members.len();
-    let plane = vectorized!(simd => Plane::between_two_means(simd, points, members));
     let mut sides = vec![(0.0, 0); n];
     sides.par_chunks_mut(512).zip(members.par_chunks(512)).try_for_each(|(sides, members)| {
         let mut scratch = points.rows.scratch();
@@ -165,6 +199,8 @@ struct Plane {
     normal: Vec<f64>,
     /// The magnitude of [`Self::side`] at those two points.
     side_of_means: f64,
+    /// About what share of the sample's variance lies between the two sides.
+    explained: f64,
 }
 
 impl Plane {
@@ -174,13 +210,14 @@ impl Plane {
             middle: low.iter().zip(high).map(|(low, high)| 0.5 * (low + high)).collect(),
             normal: low.iter().zip(high).map(|(low, high)| high - low).collect(),
             side_of_means: 0.5 * pair_key::<S, Squares>(simd, low, high),
+            explained: 1.0,
         }
     }
 
     #[inline(always)]
-    fn between_two_means<S: Simd>(simd: S, points: Points, members: &[u32]) -> Self {
+    fn between_two_means<S: Simd>(simd: S, points: Points, members: &[u32], seed: u64) -> Self {
         let (columns, len) = (points.columns(), SAMPLE.min(members.len() / 8));
-        let mut random = Random::new(members.len() as u64);
+        let mut random = Random::new(seed << 32 | members.len() as u64);
         let mut scratch = points.rows.scratch();
         let mut sample = Vec::with_capacity(len * columns);
         for stratum in members.chunks_exact(members.len() / len).take(len) {
@@ -204,7 +241,11 @@ impl Plane {
             }
             plane = Self::between(simd, &means[0], &means[1]);
         }
-        plane
+        let mut squares = 0.0;
+        for row in sample.chunks_exact(columns) {
+            squares += pair_key::<S, Squares>(simd, row, &plane.middle);
+        }
+        Self { explained: 0.5 * plane.side_of_means * len as f64 / squares, ..plane }
     }
 
     /// Negative on the low side, and proportional to the distance from the plane.

@@ -14,24 +14,36 @@ const MARGIN: f64 = 1.0 + 1e-9;
 
 impl Tiles<'_> {
     /// Pairs each point in `seekers` with every other that either of the two may want.
-    ///
-    /// A pair of seekers is screened once, by the block that comes first.
     pub(super) fn search_among(&self, seekers: &Blocks, goal: &dyn Goal, run: &Run) -> Result<()> {
-        let panel =
-            |block| Panel::new(self.points, self.points, seekers.members_of(block), block, goal);
-        // A point's own block gives it a bound, without which nothing could be skipped.
-        seekers.list.par_iter().try_for_each(|block| {
-            panel(block).screen_own_block();
-            run.check()
-        })?;
-
-        let mut turn_of_rank = vec![u32::MAX; self.points.len()];
-        for (turn, block) in seekers.list.iter().enumerate() {
-            seekers
-                .members_of(block)
-                .iter()
-                .for_each(|&rank| turn_of_rank[rank as usize] = turn as u32);
+        if seekers.list.is_empty() {
+            return Ok(());
         }
+        self.search_own_blocks(seekers, goal, run)?;
+        self.search_other_blocks(seekers, goal, run)
+    }
+
+    /// A point's own block gives it a bound, without which nothing could be skipped.
+    pub(super) fn search_own_blocks(
+        &self,
+        blocks: &Blocks,
+        goal: &dyn Goal,
+        run: &Run,
+    ) -> Result<()> {
+        blocks.list.par_iter().try_for_each(|block| {
+            Panel::new(self.points, self.points, blocks.members_of(block), block, goal)
+                .screen_own_block();
+            run.check()
+        })
+    }
+
+    /// A pair of seekers is screened once, by the block whose turn comes first.
+    pub(super) fn search_other_blocks(
+        &self,
+        seekers: &Blocks,
+        goal: &dyn Goal,
+        run: &Run,
+    ) -> Result<()> {
+        let turn_of_rank = seekers.block_of_rank(self.points.len());
         let summaries = self.blocks.list.par_iter().map(|block| {
             let turns =
                 self.blocks.members_of(block).iter().map(|&rank| turn_of_rank[rank as usize]);
@@ -39,10 +51,12 @@ impl Tiles<'_> {
         });
         let (last_turns, reaches): (Vec<u32>, Vec<f64>) = summaries.unzip();
 
-        // Blocks are handed out in order, because the first have the most to do.
-        seekers.list.iter().zip(0u32..).par_bridge().try_for_each(|(block, turn)| {
-            let (mut panel, mut candidates) = (panel(block), Vec::new());
-            for (gap, index) in self.blocks_by_distance(block, |index| last_turns[index] > turn) {
+        in_shares(seekers, run, |block, turn, share| {
+            let mut panel =
+                Panel::new(self.points, self.points, seekers.members_of(block), block, goal);
+            let mut candidates = Vec::new();
+            let wanted = |index| share(index) && last_turns[index] > turn;
+            for (gap, index) in self.blocks_by_distance(block, wanted) {
                 let other = &self.blocks.list[index];
                 let within = (panel.reach() + other.radius).max(reaches[index] + block.radius);
                 if gap <= within * MARGIN {
@@ -53,9 +67,21 @@ impl Tiles<'_> {
                     run.check()?;
                 }
             }
-            run.advance(block.span.len());
             Ok(())
         })
+    }
+
+    /// About how many pairs per point an exact search would still screen, from a few blocks.
+    pub(super) fn pairs_left_per_point(&self, goal: &dyn Goal) -> usize {
+        let blocks = &self.blocks.list;
+        let sampled = blocks.iter().step_by(blocks.len().div_ceil(32));
+        let in_reach = sampled.clone().flat_map(|block| {
+            let reach = self.blocks.reach(block, |rank| goal.bound(rank));
+            blocks
+                .iter()
+                .filter(move |other| block.distance_to(&other.center) <= reach + other.radius)
+        });
+        in_reach.map(|other| other.span.len()).sum::<usize>() / sampled.len() / 2
     }
 
     /// Offers each of `queries`, which are other rows than these, every point that it may want.
@@ -66,16 +92,15 @@ impl Tiles<'_> {
         goal: &dyn Goal,
         run: &Run,
     ) -> Result<()> {
-        blocks.list.par_iter().with_max_len(1).try_for_each(|block| {
+        in_shares(blocks, run, |block, _, share| {
             let mut panel = Panel::new(queries, self.points, blocks.members_of(block), block, goal);
-            for (gap, index) in self.blocks_by_distance(block, |_| true) {
+            for (gap, index) in self.blocks_by_distance(block, share) {
                 let other = &self.blocks.list[index];
                 if gap <= (panel.reach() + other.radius) * MARGIN {
                     panel.screen(self.blocks.members_of(other), Pairing::Foreign);
                     run.check()?;
                 }
             }
-            run.advance(block.span.len());
             Ok(())
         })
     }
@@ -93,4 +118,23 @@ impl Tiles<'_> {
         blocks.sort_unstable_by_key(|&(gap, _)| gap.to_bits());
         blocks
     }
+}
+
+/// Calls `search` with each block, its number, and a test for the blocks to search against.
+///
+/// Blocks are handed out in order, because the first may have the most to do. If there are too
+/// few for the threads, each is handed out several times with a share of the others.
+fn in_shares<'a>(
+    blocks: &'a Blocks,
+    run: &Run,
+    search: impl Fn(&'a Block, u32, &dyn Fn(usize) -> bool) -> Result<()> + Sync,
+) -> Result<()> {
+    let threads = rayon::current_num_threads();
+    let shares = if blocks.list.len() < 4 * threads { threads } else { 1 };
+    (0..blocks.list.len() * shares).par_bridge().try_for_each(|task| {
+        let (turn, share) = (task / shares, task % shares);
+        search(&blocks.list[turn], turn as u32, &|index| index % shares == share)?;
+        run.advance(blocks.list[turn].span.len() / shares);
+        Ok(())
+    })
 }

@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
-use super::Tiles;
-use super::blocks::Blocks;
+use super::blocks::{Blocks, Shape};
 use super::shortlists::Shortlists;
+use super::{Goal, Tiles};
 use crate::Result;
 use crate::distance::Points;
 use crate::neighbors::NeighborLists;
@@ -50,9 +50,10 @@ impl Kept {
 
         let unmoved: Vec<_> =
             new_ranks.iter().map(|rank| rank.filter(|&rank| !has_moved(rank))).collect();
-        self.lists = self.lists.renumbered(&unmoved, points.len(), SHORTEST_LIST)?;
+        self.lists = self.lists.renumbered(&unmoved, points.len())?;
         if 2 * points.len() < self.built_for {
-            (self.blocks, self.built_for) = (Blocks::of_all(points, run)?, points.len());
+            (self.blocks, self.built_for) =
+                (Blocks::of_all(points, Shape::exact(points), run)?, points.len());
         } else {
             self.blocks.renumber(points, &new_ranks, has_moved);
         }
@@ -60,17 +61,25 @@ impl Kept {
         Ok(Self { rows, ..self })
     }
 
-    /// Fills the empty lists, and offers their owners to all the others.
+    /// Brings the lists up to date, and returns them with their index.
     pub fn search<'a>(
         &'a self,
         points: Points<'a>,
         run: &Run,
     ) -> Result<(Tiles<'a>, NeighborLists)> {
         let tiles = Tiles::new(points, Cow::Borrowed(&self.blocks));
-        let is_empty = |&rank: &u32| self.lists.read(rank, <[_]>::is_empty);
-        let seekers: Vec<u32> = tiles.ranks().iter().copied().filter(is_empty).collect();
-        run.phase("neighbors", seekers.len());
-        tiles.search_among(&*tiles.blocks_of(seekers, run)?, &self.lists, run)?;
+        run.phase("neighbors", points.len());
+        let search_open_lists = || {
+            let is_open = |&rank: &u32| self.lists.bound(rank) == f64::INFINITY;
+            let seekers: Vec<u32> = tiles.ranks().iter().copied().filter(is_open).collect();
+            tiles.search_among(&*tiles.blocks_of(seekers, run)?, &self.lists, run)
+        };
+        // A hub that moves usually returns to the lists that it left, so hubs go first.
+        search_open_lists()?;
+        let depleted =
+            (0..points.len() as u32).filter(|&rank| self.lists.of(rank).len() < SHORTEST_LIST);
+        depleted.for_each(|rank| self.lists.reopen(rank));
+        search_open_lists()?;
         let deliver = |sink: Sink| {
             tiles.deliver_by_vertex(&self.lists, sink);
             Ok(true)

@@ -4,17 +4,19 @@
 //! apart are screened against each other in `f32`, and the few pairs that pass are measured in
 //! `f64`. Rows are read from the input as they are needed, so nothing is copied.
 
+mod approximate;
 mod blocks;
 mod exact;
 mod kept;
 mod panel;
+mod recall;
 mod shortlists;
 
 use std::borrow::Cow;
 
 use rayon::prelude::*;
 
-use self::blocks::Blocks;
+use self::blocks::{Blocks, Shape};
 pub use self::kept::Kept;
 use self::shortlists::Shortlists;
 use super::neighbor::Sink;
@@ -32,7 +34,7 @@ pub struct Tiles<'a> {
 
 impl<'a> Tiles<'a> {
     pub fn build(points: Points<'a>, run: &Run) -> Result<Self> {
-        Ok(Self::new(points, Cow::Owned(Blocks::of_all(points, run)?)))
+        Ok(Self::new(points, Cow::Owned(Blocks::of_all(points, Shape::exact(points), run)?)))
     }
 
     fn new(points: Points<'a>, blocks: Cow<'a, Blocks>) -> Self {
@@ -49,27 +51,31 @@ impl<'a> Tiles<'a> {
     }
 
     /// See [`Index::search_all`](super::Index::search_all).
-    pub fn search_all(&self, k: usize, _search: Search, sink: Sink, run: &Run) -> Result<bool> {
-        let lists = Shortlists::new(self.points.len(), k)?;
-        self.search_among(&self.blocks, &lists, run)?;
-        self.deliver_by_vertex(&lists, sink);
-        Ok(true)
+    pub fn search_all(&self, k: usize, search: Search, sink: Sink, run: &Run) -> Result<bool> {
+        let n = self.points.len();
+        let may_miss = search.is_worthwhile(n / 2);
+        let lists = Shortlists::new(n, if may_miss { k.max(approximate::VOTERS) } else { k })?;
+        self.search_own_blocks(&self.blocks, &lists, run)?;
+        let exact_pairs = if may_miss { self.pairs_left_per_point(&lists) } else { 0 };
+        let is_approximate =
+            search.is_worthwhile(exact_pairs) && self.descend(&lists, k, exact_pairs / 2, run)?;
+        if is_approximate {
+            let short = (0..n as u32).filter(|&rank| lists.of(rank).len() < k).collect();
+            self.search_among(&*self.blocks_of(short, run)?, &lists, run)?;
+        } else {
+            self.search_other_blocks(&self.blocks, &lists, run)?;
+        }
+        self.deliver_by_vertex(&lists, &|vertex, found| sink(vertex, &found[..k]));
+        Ok(!is_approximate)
     }
 
     /// See [`Index::search_queries`](super::Index::search_queries).
-    pub fn search_queries(
-        &self,
-        queries: Points,
-        k: usize,
-        _search: Search,
-        sink: Sink,
-        run: &Run,
-    ) -> Result<bool> {
+    pub fn search_queries(&self, queries: Points, k: usize, sink: Sink, run: &Run) -> Result<()> {
         let lists = Shortlists::new(queries.len(), k)?;
-        let blocks = Blocks::of_all(queries, run)?;
+        let blocks = Blocks::of_all(queries, Shape::exact(self.points), run)?;
         self.search_from(queries, &blocks, &lists, run)?;
         self.deliver(&lists, |row| row as u32, sink);
-        Ok(true)
+        Ok(())
     }
 
     /// See [`Index::nearest_outsiders`](super::Index::nearest_outsiders).
@@ -89,7 +95,7 @@ impl<'a> Tiles<'a> {
         self.search_among(&*self.blocks_of(ranks.clone(), run)?, &goal, run)?;
         // A search stops looking once its bound falls, so what lies beyond may not be the nearest.
         let within_bound = |&rank: &u32| {
-            let nearest = goal.lists.read(rank, |list| list.first().copied());
+            let nearest = goal.lists.of(rank).next();
             let sure = nearest.filter(|nearest| nearest.key <= components.bound(goal.label(rank)));
             sure.map_or(Neighbor::NONE, |nearest| self.with_vertex(nearest))
         };
@@ -101,7 +107,7 @@ impl<'a> Tiles<'a> {
         if ranks.len() == self.points.len() {
             return Ok(Cow::Borrowed(&self.blocks));
         }
-        Blocks::build(self.points, ranks, run).map(Cow::Owned)
+        Blocks::build(self.points, ranks, Shape::exact(self.points), run).map(Cow::Owned)
     }
 
     fn with_vertex(&self, neighbor: Neighbor) -> Neighbor {
@@ -118,9 +124,7 @@ impl<'a> Tiles<'a> {
             Vec::new,
             |found, query| {
                 found.clear();
-                lists.read(owner(query), |list| {
-                    found.extend(list.iter().map(|&n| self.with_vertex(n)))
-                });
+                found.extend(lists.of(owner(query)).map(|neighbor| self.with_vertex(neighbor)));
                 sink(query, found);
             },
         );
@@ -129,8 +133,17 @@ impl<'a> Tiles<'a> {
 
 /// What a search is looking for, and where it puts what it finds. Points are named by rank.
 trait Goal: Sync {
+    /// How many others a point wants.
+    fn k(&self) -> usize;
+
     /// Keys above this are of no use to a point. Negative if it wants nothing.
     fn bound(&self, point: u32) -> f64;
+
+    /// Warns that a point's bound will be read.
+    fn prefetch_bound(&self, _point: u32) {}
+
+    /// Warns that an offer to a point may follow.
+    fn prefetch(&self, _point: u32) {}
 
     /// Tells a point of another at `key`.
     fn offer(&self, point: u32, other: u32, key: f64);
@@ -149,6 +162,10 @@ struct Outsiders<'a> {
 }
 
 impl Goal for Outsiders<'_> {
+    fn k(&self) -> usize {
+        1
+    }
+
     fn bound(&self, point: u32) -> f64 {
         self.lists.bound(point).min(self.components.bound(self.label(point)))
     }

@@ -7,7 +7,7 @@
 //! for the sums that follow. A pair is dropped only if it is out of bounds by more than that.
 
 use bytemuck::{Pod, Zeroable};
-use fearless_simd::{f32x16, prelude::*, u32x16};
+use fearless_simd::{f32x16, mask32x16, prelude::*, u32x16};
 
 use super::Goal;
 use super::blocks::Block;
@@ -55,6 +55,13 @@ struct Group {
     half_norms: Vector,
     half_limits: Vector,
     labels: [u32; WIDTH],
+}
+
+impl Group {
+    #[inline(always)]
+    fn has_label<S: Simd>(&self, simd: S, label: u32) -> mask32x16<S> {
+        u32x16::load_array_ref(simd, &self.labels).simd_eq(label)
+    }
 }
 
 /// A candidate in the current batch.
@@ -144,7 +151,49 @@ impl<'a> Panel<'a> {
 
     /// Offers the queries each other.
     pub fn screen_own_block(&mut self) {
+        if self.goal.k() < self.members.len() && self.shared_label.is_none() {
+            vectorized!(simd => self.estimate_limits(simd));
+        }
         self.screen(self.members, Pairing::OneWay);
+    }
+
+    /// Limits each query to the `k`-th least upper bound on its keys within the block.
+    ///
+    /// Without this, each list would be filled, and refilled, with far points first.
+    #[inline(always)]
+    fn estimate_limits<S: Simd>(&mut self, simd: S) {
+        let (k, infinity) = (self.goal.k(), f32x16::splat(simd, f32::INFINITY));
+        let mut least = vec![infinity; self.groups.len() * k];
+        for batch in self.members.chunks(BATCH) {
+            for (place, &rank) in batch.iter().enumerate() {
+                self.batch[place].half_norm = self.round_row(simd, self.points, rank, place);
+                self.batch[place].label = self.goal.label(rank);
+            }
+            for (g, (group, least)) in self.groups.iter().zip(least.chunks_mut(k)).enumerate() {
+                let mut at_most = [infinity; BATCH];
+                let products = self.products::<S, 1>(simd, g);
+                for (place, candidate) in self.batch[..batch.len()].iter().enumerate() {
+                    let half_norms = group.half_norms.load(simd) + candidate.half_norm;
+                    let bound = half_norms * self.lower_to_upper() - products[place][0];
+                    at_most[place] = group.has_label(simd, candidate.label).select(infinity, bound);
+                }
+                for held in least {
+                    for bound in &mut at_most {
+                        (*held, *bound) = (held.min(*bound), held.max(*bound));
+                    }
+                }
+            }
+        }
+        for (group, least) in self.groups.iter_mut().zip(least.chunks(k)) {
+            let limits = (least[k - 1] + LIMIT_RANGE.0).min(group.half_limits.load(simd));
+            limits.store_array(&mut group.half_limits.0);
+        }
+    }
+
+    /// The factor that turns lower bounds on norms into upper bounds, with room for its own rounding.
+    #[inline(always)]
+    fn lower_to_upper(&self) -> f32 {
+        (1.0 + 2.0 * self.error) / (1.0 - self.error).max(f32::EPSILON)
     }
 
     /// Offers the goal every pair of a query and a candidate that it may want.
@@ -196,7 +245,12 @@ impl<'a> Panel<'a> {
         for (place, &rank) in candidates.iter().enumerate() {
             let label = if pairing == Pairing::Foreign { u32::MAX } else { self.goal.label(rank) };
             if self.shared_label != Some(label) {
-                candidates.get(place + BATCH).inspect(|&&ahead| self.points.prefetch(ahead));
+                if let Some(&ahead) = candidates.get(place + BATCH) {
+                    self.points.prefetch(ahead);
+                    if pairing == Pairing::Mutual {
+                        self.goal.prefetch_bound(ahead);
+                    }
+                }
                 let bound = if pairing == Pairing::Mutual { self.goal.bound(rank) } else { -1.0 };
                 let half_norm = self.round_row(simd, self.points, rank, len);
                 self.batch[len] =
@@ -249,7 +303,7 @@ impl<'a> Panel<'a> {
                 // An overflow gives NaN, which is above no limit, so the pair gets measured.
                 let fails =
                     at_least.simd_gt(group.half_limits.load(simd).max(candidate.half_limit));
-                let is_own = u32x16::load_array_ref(simd, &group.labels).simd_eq(candidate.label);
+                let is_own = group.has_label(simd, candidate.label);
                 passes[place][g] = !(fails | is_own).to_bitmask() as u16;
                 any_pass |= u32::from(passes[place][g] != 0) << (place * GROUPS + g);
             }
@@ -303,6 +357,9 @@ impl<'a> Panel<'a> {
         pairing: Pairing,
     ) {
         let candidate = self.batch[place].rank;
+        if pairing == Pairing::Mutual {
+            self.goal.prefetch(candidate);
+        }
         while lanes != 0 {
             let lane = lanes.trailing_zeros() as usize;
             lanes &= lanes - 1;
@@ -314,7 +371,9 @@ impl<'a> Panel<'a> {
             if key <= self.goal.bound(query) {
                 self.goal.offer(query, candidate, key);
             }
-            self.groups[group].half_limits.0[lane] = self.half_limit(self.goal.bound(query));
+            let limit = self.half_limit(self.goal.bound(query));
+            let held = &mut self.groups[group].half_limits.0[lane];
+            *held = held.min(limit);
             if pairing == Pairing::Mutual && key <= self.goal.bound(candidate) {
                 self.goal.offer(candidate, query, key);
                 self.batch[place].half_limit = self.half_limit(self.goal.bound(candidate));

@@ -1,7 +1,7 @@
 //! The best neighbours found so far, open to every thread.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 
@@ -10,27 +10,26 @@ use crate::Result;
 use crate::neighbors::Neighbor;
 use crate::runtime::memory;
 
-/// This many lists share a lock and an allocation.
-const SHARD: usize = 16;
-
-/// A sorted list of `k` places for each point. What ends up in it doesn't depend on the order of offers.
+/// A sorted list of up to `k` neighbours for each point. The order of the offers doesn't matter.
 pub struct Shortlists {
     k: usize,
-    /// The bits of each list's last key, so that most offers are refused without a lock.
-    bounds: Vec<AtomicU64>,
-    shards: Vec<Mutex<Box<[Neighbor]>>>,
+    heads: Vec<Head>,
+    /// `k` places for each point, with the keys as bits. Written only under the point's lock.
+    keys: Vec<AtomicU64>,
+    ranks: Vec<AtomicU32>,
+}
+
+struct Head {
+    /// The bits of the largest key that can still enter, so that most offers need no lock.
+    bound: AtomicU64,
+    len: Mutex<u32>,
 }
 
 impl Shortlists {
     pub fn new(len: usize, k: usize) -> Result<Self> {
-        // Many small allocations would abort where this one reports that memory is short.
-        drop(memory::zeros::<Neighbor>(len, k)?);
-        let shard = |_| Mutex::new(vec![Neighbor::NONE; SHARD * k].into());
-        Ok(Self {
-            k,
-            bounds: (0..len).map(|_| AtomicU64::new(f64::INFINITY.to_bits())).collect(),
-            shards: (0..len.div_ceil(SHARD)).map(shard).collect(),
-        })
+        let head = |_| Head { bound: f64::INFINITY.to_bits().into(), len: Mutex::new(0) };
+        let (keys, ranks) = (memory::zeros(len, k)?, memory::zeros(len, k)?);
+        Ok(Self { k, heads: (0..len).map(head).collect(), keys, ranks })
     }
 
     /// Lists of which only those of `owners` want anything.
@@ -42,78 +41,96 @@ impl Shortlists {
     }
 
     pub fn len(&self) -> usize {
-        self.bounds.len()
+        self.heads.len()
     }
 
-    pub fn k(&self) -> usize {
-        self.k
-    }
-
-    /// Calls `reader` with what one point has found, nearest first.
-    pub fn read<T>(&self, point: u32, reader: impl FnOnce(&[Neighbor]) -> T) -> T {
-        let shard = self.lock(point);
-        let list = &shard[point as usize % SHARD * self.k..][..self.k];
-        reader(&list[..list.partition_point(|neighbor| !neighbor.is_none())])
+    /// What one point has found, nearest first. Not to be called while offers are being made.
+    pub fn of(&self, point: u32) -> impl ExactSizeIterator<Item = Neighbor> + Clone {
+        let len = *self.heads[point as usize].len.lock().unwrap_or_else(PoisonError::into_inner);
+        let (keys, ranks) = self.places(point);
+        keys.iter().zip(ranks).take(len as usize).map(|(key, rank)| {
+            Neighbor::ranked(f64::from_bits(key.load(Relaxed)), rank.load(Relaxed))
+        })
     }
 
     /// The lists for `len` points, of which those that have `new_ranks` are unchanged.
     ///
     /// A list that lost entries still holds every unchanged point within its bound, so it keeps
-    /// the bound. It starts afresh if fewer than `shortest` entries are left.
-    pub fn renumbered(
-        &self,
-        new_ranks: &[Option<u32>],
-        len: usize,
-        shortest: usize,
-    ) -> Result<Self> {
+    /// the bound.
+    pub fn renumbered(&self, new_ranks: &[Option<u32>], len: usize) -> Result<Self> {
         let lists = Self::new(len, self.k)?;
-        let owners = new_ranks.par_iter().enumerate().with_min_len(512);
-        owners.for_each_init(Vec::new, |kept, (old, &new)| {
+        new_ranks.par_iter().enumerate().with_min_len(512).for_each(|(old, &new)| {
             let Some(new) = new else { return };
+            let listed = self.of(old as u32);
+            let was_full = listed.len() == self.k;
+            let kept = listed.filter_map(|n| Some((new_ranks[n.rank as usize]?, n.key)));
             // A full list may have turned away a point that ties with its last.
+            let has_room = was_full && kept.clone().count() < self.k;
             let bound = self.bound(old as u32);
-            let renumber =
-                |n: &Neighbor| Some(Neighbor::ranked(n.key, new_ranks[n.rank as usize]?));
-            kept.clear();
-            let was_full = self.read(old as u32, |list| {
-                kept.extend(list.iter().filter_map(renumber));
-                list.len() == self.k
-            });
-            let bound = if was_full && kept.len() < self.k { bound.next_down() } else { bound };
-            kept.retain(|neighbor| neighbor.key <= bound);
-            if kept.len() >= shortest {
-                lists.lock(new)[new as usize % SHARD * self.k..][..kept.len()]
-                    .copy_from_slice(kept);
-                lists.set_bound(new, bound);
-            }
+            lists.set_bound(new, if has_room { bound.next_down() } else { bound });
+            kept.for_each(|(other, key)| lists.offer(new, other, key));
         });
         Ok(lists)
     }
 
-    fn set_bound(&self, point: u32, key: f64) {
-        self.bounds[point as usize].store(key.to_bits(), Relaxed);
+    /// Opens a list to neighbours at any distance.
+    pub fn reopen(&self, point: u32) {
+        self.set_bound(point, f64::INFINITY);
     }
 
-    fn lock(&self, point: u32) -> MutexGuard<'_, Box<[Neighbor]>> {
-        self.shards[point as usize / SHARD].lock().unwrap_or_else(PoisonError::into_inner)
+    fn set_bound(&self, point: u32, key: f64) {
+        self.heads[point as usize].bound.store(key.to_bits(), Relaxed);
+    }
+
+    #[inline(always)]
+    fn places(&self, point: u32) -> (&[AtomicU64], &[AtomicU32]) {
+        let start = point as usize * self.k;
+        (&self.keys[start..][..self.k], &self.ranks[start..][..self.k])
     }
 }
 
 impl Goal for Shortlists {
+    fn k(&self) -> usize {
+        self.k
+    }
+
     #[inline(always)]
     fn bound(&self, point: u32) -> f64 {
-        f64::from_bits(self.bounds[point as usize].load(Relaxed))
+        f64::from_bits(self.heads[point as usize].bound.load(Relaxed))
+    }
+
+    fn prefetch_bound(&self, point: u32) {
+        memory::prefetch(&self.heads[point as usize..][..1]);
+    }
+
+    fn prefetch(&self, point: u32) {
+        let (keys, ranks) = self.places(point);
+        memory::prefetch(keys);
+        memory::prefetch(ranks);
     }
 
     fn offer(&self, point: u32, other: u32, key: f64) {
-        let mut shard = self.lock(point);
-        let list = &mut shard[point as usize % SHARD * self.k..][..self.k];
-        let offered = Neighbor::ranked(key, other);
-        let place = list.partition_point(|held| held.order() < offered.order());
-        if key <= self.bound(point) && list.get(place).is_some_and(|held| held.rank != other) {
-            list.copy_within(place..self.k - 1, place + 1);
-            list[place] = offered;
-            self.set_bound(point, self.bound(point).min(list[self.k - 1].key));
+        let mut len = self.heads[point as usize].len.lock().unwrap_or_else(PoisonError::into_inner);
+        let (keys, ranks) = self.places(point);
+        let entry = |place: usize| (keys[place].load(Relaxed), ranks[place].load(Relaxed));
+        let (held, offered) = (*len as usize, (key.to_bits(), other));
+        let mut place = keys[..held].iter().filter(|held| held.load(Relaxed) < offered.0).count();
+        while place < held && entry(place) < offered {
+            place += 1;
+        }
+        if key > self.bound(point) || place == self.k || (place < held && entry(place) == offered) {
+            return;
+        }
+        let mut moving = offered;
+        for place in place..self.k.min(held + 1) {
+            let displaced = entry(place);
+            keys[place].store(moving.0, Relaxed);
+            ranks[place].store(moving.1, Relaxed);
+            moving = displaced;
+        }
+        *len += u32::from(held < self.k);
+        if held + 1 >= self.k {
+            self.set_bound(point, f64::from_bits(entry(self.k - 1).0));
         }
     }
 }
