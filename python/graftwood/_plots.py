@@ -19,7 +19,7 @@ _LEGEND_ENTRIES = 12
 _ROWS_FOR_AXES = 2_000
 _ROWS_PER_BLOCK = 20_000
 # Past this many marks, a PDF or SVG file is better served by an image of them.
-_MAX_VECTOR_MARKS = 20_000
+_MAX_VECTOR_MARKS = 5_000
 
 
 def scatter(
@@ -31,7 +31,7 @@ def scatter(
 ) -> Axes:
     """Draw the points, coloured by label. `names` are those of their columns."""
     ax = ax or _new_axes()
-    _draw_points(ax, _on_plane(ax, points, names), labels)
+    _draw_points(ax, _on_plane(ax, points, names), labels, _dot_size(len(points)))
     return ax
 
 
@@ -52,10 +52,12 @@ def graph(
         ends = plane[edges[start : start + _ROWS_PER_BLOCK]]
         path = np.pad(ends, [(0, 0), (0, 1), (0, 0)], constant_values=np.nan).reshape(-1, 2)
         ax.plot(*path.T, color=_INK, linewidth=width, rasterized=len(edges) > _MAX_VECTOR_MARKS)
+    # Dots of the usual size would hide the short edges.
+    size = _dot_size(len(plane)) / 2
     if labels is None:
-        _draw_dots(ax, plane, _COLORS[0], len(plane))
+        _draw_dots(ax, plane, _COLORS[0], size)
     else:
-        _draw_points(ax, plane, labels)
+        _draw_points(ax, plane, labels, size)
     return ax
 
 
@@ -141,11 +143,11 @@ def _project(points: np.ndarray) -> np.ndarray:
     return np.vstack([(points[at : at + _ROWS_PER_BLOCK] - centre) @ directions.T for at in starts])
 
 
-def _draw_points(ax: Axes, plane: np.ndarray, labels: np.ndarray) -> None:
+def _draw_points(ax: Axes, plane: np.ndarray, labels: np.ndarray, dot_size: float) -> None:
     # One line of markers for each colour is far quicker than a scatter that colours each point.
     shades = np.where(labels < 0, -1, labels % len(_COLORS))
     for shade in (np.flatnonzero(np.bincount(shades + 1)) - 1).tolist():
-        _draw_dots(ax, plane[shades == shade], _color(shade), len(plane))
+        _draw_dots(ax, plane[shades == shade], _color(shade), dot_size)
 
     n_noise, *sizes = np.bincount(labels + 1).tolist()
     entries = {f"{label}: {size:,}": _color(label) for label, size in enumerate(sizes) if size}
@@ -168,16 +170,20 @@ def _draw_points(ax: Axes, plane: np.ndarray, labels: np.ndarray) -> None:
     )
 
 
-def _draw_dots(ax: Axes, plane: np.ndarray, color: str, n_in_picture: int) -> None:
+def _draw_dots(ax: Axes, plane: np.ndarray, color: str, size: float) -> None:
     ax.plot(
         *plane.T,
         color=color,
         linestyle="",
         marker="o",
-        markersize=float(np.clip(220 / np.sqrt(n_in_picture), 0.8, 6)),
+        markersize=size,
         markeredgewidth=0,
-        rasterized=n_in_picture > _MAX_VECTOR_MARKS,
+        rasterized=len(plane) > _MAX_VECTOR_MARKS,
     )
+
+
+def _dot_size(n_points: int) -> float:
+    return float(np.clip(220 / np.sqrt(n_points), 0.8, 6))
 
 
 def _color(label: int) -> str:
