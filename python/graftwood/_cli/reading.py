@@ -86,7 +86,7 @@ def _from_text(text: str, options: TextOptions) -> Table:
     except pl.exceptions.PolarsError:
         cells = _split_irregular(data.decode(), layout)
 
-    filled = cells.select(pl.all().str.contains(r"\S").fill_null(False))
+    filled = cells.select((pl.all().str.strip_chars_start() != "").fill_null(False))
     records = filled.select(pl.any_horizontal(pl.all())).to_series().arg_true()
     # A separator at the end of each line makes a column with no name and no cells.
     names = layout.names or [""] * layout.width
@@ -112,16 +112,19 @@ def _split_regular(data: bytes, layout: Layout) -> pl.DataFrame:
 
 def _squeeze_spaces(data: bytes) -> bytes:
     """Leave one space between the cells of a line, and none around them."""
-    codes = np.frombuffer(data + b"\n", np.uint8).copy()
-    blank = (codes == ord(" ")) | (codes == ord("\t"))
+    codes = np.frombuffer(bytearray().join([b"\n", data, b"\n"]), np.uint8)
+    controls = np.flatnonzero(codes <= ord(" "))
+    blanks = controls[np.isin(codes[controls], list(b" \t"))]
     if b'"' in data:
-        blank &= ~np.logical_xor.accumulate(codes == ord('"'))
-    codes[blank] = ord(" ")
-    line_end = (codes == ord("\n")) | (codes == ord("\r"))
-    # Keep the last blank of each run unless it ends a line, then drop those that start one.
-    keep = ~(blank & np.roll(blank | line_end, -1))
-    codes, blank, line_end = codes[keep], blank[keep], line_end[keep]
-    return bytes(codes[~(blank & np.roll(line_end, 1))])
+        blanks = blanks[np.searchsorted(np.flatnonzero(codes == ord('"')), blanks) % 2 == 0]
+    starts = blanks[np.diff(blanks, prepend=-1) > 1]
+    stops = blanks[np.diff(blanks, append=len(codes)) > 1] + 1
+    at_edge = np.isin(codes[starts - 1], list(b"\r\n")) | np.isin(codes[stops], list(b"\r\n"))
+    separators = starts[~at_edge]
+    # UTF-8 never has this byte.
+    codes[blanks] = 0xFF
+    codes[separators] = ord(" ")
+    return codes[1:-1].tobytes().replace(b"\xff", b"")
 
 
 def _split_irregular(body: str, layout: Layout) -> pl.DataFrame:
