@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from graftwood import _checks, _core
+from graftwood import _checks, _core, _dask
 from graftwood._arrays import as_data, column_names, read_only
 from graftwood._clustering import Clustering
 from graftwood._control import Control, Progress
@@ -56,6 +56,9 @@ def chameleon(
     metric, search = _checks.metric(metric), _checks.exact(exact)
     noise = _checks.flag("noise", noise)
 
+    if _dask.is_array(X):
+        k = n_neighbors or _core.default_neighbors(rule._for_core())
+        X = _dask.graph(X, k, metric, exact, progress)
     if isinstance(X, Neighbors):
         metric = _checks.PRECOMPUTED
     data = X._own_graph() if isinstance(X, Neighbors) else as_data(X, metric, own=True)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from graftwood import _checks, _core
+from graftwood import _checks, _core, _dask
 from graftwood._arrays import as_data, as_graph, as_points, contiguous, is_sparse
 from graftwood._control import Control, Progress, Settings
 from graftwood._drawing import draw_graph
@@ -108,6 +108,8 @@ def knn(
     ([[1], [0], [1]], [[1.0], [1.0], [2.0]])
     """
     k, metric, search = _checks.count("k", k), _checks.metric(metric), _checks.exact(exact)
+    if _dask.is_array(X) or _dask.is_array(queries):
+        return _dask.knn(X, k, queries, metric, exact, progress)
     data = as_data(X, metric)
     with Control(n_jobs, progress) as control:
         if queries is not None and metric == _checks.PRECOMPUTED:

@@ -1,0 +1,112 @@
+"""What `knn` and `chameleon` do with a Dask array."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from graftwood._checks import PRECOMPUTED
+from graftwood._control import Callback
+from graftwood._dask.approximate import OVERLAP, RecallCheck, play_round
+from graftwood._dask.cells import STRAIGHT_METRICS, Cells, divide
+from graftwood._dask.exact import count_visitors, visit_cells
+from graftwood._dask.gather import first_copies, gather, link_copies, spell_out_copies
+from graftwood._dask.jobs import Job, call, compute, persist
+from graftwood._dask.lists import Block, Lists, Question, search
+from graftwood._dask.regroup import Rows, by_rows, count_cells, read, regroup
+from graftwood._neighbors import Neighbors
+
+# Approximate search costs at least OVERLAP searches of each cell. While a row has fewer cells to
+# visit than this, exact search is not many times slower.
+_CHEAP_VISITS = 3 * OVERLAP
+
+
+def of_rows(X: Any, question: Question, report: Callback) -> Neighbors:
+    X = by_rows(X, "X")
+    _check_k(question.k, len(X), len(X) - 1)
+    rows, lists, exact = _search_rows(X, question, report)
+    spell_out_copies(lists, first_copies(rows), None)
+    return Neighbors(*lists, exact=exact)
+
+
+def of_distinct_rows(X: Any, question: Question, report: Callback) -> Neighbors:
+    X = by_rows(X, "X")
+    question = question._replace(k=max(1, min(question.k, len(X) - 1)))
+    rows, lists, exact = _search_rows(X, question, report)
+    link_copies(lists, first_copies(rows))
+    return Neighbors(*lists, exact=exact)
+
+
+def of_queries(X: Any, queries: Any, question: Question, report: Callback) -> Neighbors:
+    X, queries = by_rows(X, "X"), by_rows(queries, "queries")
+    _check_k(question.k, len(X), len(X))
+    if queries.shape[1] != X.shape[1]:
+        raise ValueError(f"the queries have {queries.shape[1]} columns, but X has {X.shape[1]}")
+    n_centres = max(count_cells(array, question.k) for array in (X, queries))
+    targets, cells = _into_cells(X, n_centres, question.metric, report)
+    askers = read(queries, question.metric, "queries")
+    askers = regroup(askers, cells, len(targets.blocks), question.metric)
+    pairs = zip(targets.blocks, askers.blocks, strict=True)
+    found = persist(call(search, own, question, asking.item(1)).item(0) for own, asking in pairs)
+    visitors = count_visitors(askers.blocks, found, cells)
+    found = visit_cells(askers.blocks, targets.blocks, found, cells, visitors, question)
+    lists = gather(askers, found, question.k, partial(report, "neighbours across cells"))
+    spell_out_copies(lists, first_copies(targets), first_copies(askers))
+    return Neighbors(*lists, exact=True, of_queries=True)
+
+
+def _check_k(k: int, n_rows: int, most: int) -> None:
+    if k > most:
+        raise ValueError(f"k is {k}, but {n_rows} rows allow at most {most} neighbours")
+
+
+def _into_cells(X: Any, n_centres: int, metric: str, report: Callback) -> tuple[Rows, Job[Cells]]:
+    if metric == PRECOMPUTED:
+        raise ValueError("a Dask array must hold points, not precomputed distances")
+    report("checking", 0)
+    rows = read(X, metric, "X")
+    cells, n_cells = divide(rows.blocks, n_centres, metric)
+    report("neighbours within cells", 0)
+    return regroup(rows, cells, n_cells, metric), cells
+
+
+def _search_rows(X: Any, question: Question, report: Callback) -> tuple[Rows, Lists, bool]:
+    if question.metric not in STRAIGHT_METRICS:
+        question = question._replace(exact=True)
+    rows, cells = _into_cells(X, count_cells(X, question.k), question.metric, report)
+    blocks = rows.blocks
+    lists, cells_are_exact = _search_each(blocks, question)
+    visitors = count_visitors(blocks, lists, cells)
+    visits = visitors.sum() / rows.n_rows
+
+    if question.exact is not True and not (cells_are_exact and visits <= _CHEAP_VISITS):
+        # Data with no structure to find would need more rounds than exact search costs.
+        n_rounds = max(2, int(visits / OVERLAP))
+        if improved := _search_approximately(blocks, lists, question, n_rounds, report):
+            return rows, gather(rows, improved, question.k, partial(report, "gathering")), False
+        if not cells_are_exact:
+            lists, _ = _search_each(blocks, question._replace(exact=True))
+    lists = visit_cells(blocks, blocks, lists, cells, visitors, question)
+    return rows, gather(rows, lists, question.k, partial(report, "neighbours across cells")), True
+
+
+def _search_each(blocks: Sequence[Job[Block]], question: Question) -> tuple[list[Job[Lists]], bool]:
+    searches = [call(search, block, question) for block in blocks]
+    kept = persist(searched.item(part) for searched in searches for part in (0, 1))
+    return kept[0::2], all(compute(kept[1::2]))
+
+
+def _search_approximately(
+    blocks: Sequence[Job[Block]],
+    lists: list[Job[Lists]],
+    question: Question,
+    n_rounds: int,
+    report: Callback,
+) -> list[Job[Lists]] | None:
+    """Lists of high recall, or None if `n_rounds` don't give them."""
+    check = RecallCheck(blocks, question)
+    for number in range(1, n_rounds + 1):
+        if check.passes(lists):
+            return lists
+        report(f"neighbours, round {number}", 0)
+        lists = play_round(blocks, lists, question, seed=number)
+    return lists if check.passes(lists) else None
