@@ -106,6 +106,8 @@ def _cells(X: Any, name: str) -> AnyArray:
     if hasattr(type(X), "iter_columns") and any(dtype.is_temporal() for dtype in X.dtypes):
         # polars would turn dates into numbers without a word.
         return np.array(X.rows(), dtype=object)
+    if hasattr(type(X), "select_dtypes") and _has_numbers_that_numpy_would_box(X.dtypes):
+        return np.asarray(X.to_numpy(np.float64, na_value=np.nan))
     try:
         cells = np.asarray(X)
     except ValueError as error:
@@ -116,6 +118,14 @@ def _cells(X: Any, name: str) -> AnyArray:
         # One text in a list makes NumPy turn all its numbers into text.
         return np.array(X, dtype=object)
     return cells
+
+
+def _has_numbers_that_numpy_would_box(dtypes: Any) -> bool:
+    """Whether pandas' columns are numeric, some being boolean or nullable."""
+    kinds = set(dtypes)
+    return all(dtype.kind in _NUMERIC_KINDS for dtype in kinds) and any(
+        dtype.kind == "b" or not isinstance(dtype, np.dtype) for dtype in kinds
+    )
 
 
 def _as_floats(cells: AnyArray, name: str, *, own: bool) -> Floats:

@@ -78,6 +78,8 @@ class Fit:
         """Up to `k` nearest training rows of each new row. The search is always exact."""
         k = min(k, self.n_rows)
         if self.metric == PRECOMPUTED or isinstance(X, Neighbors):
+            if self.features.names and not isinstance(X, Neighbors) and column_names(X):
+                X = self.features.align(X, self.n_rows)
             return nearest_columns(X, self.n_rows, k, control)
         points = self.require_points(purpose)
         rows = self.features.align(X, points.shape[1])

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from graftwood._clustering import Clustering
 
-_SHOWN_CLUSTERS = 10
+_MOST_LINES = 11
 _HEADER = ("cluster", "rows", "share")
 
 
@@ -37,7 +37,8 @@ def _title(result: "Clustering") -> str:
 
 
 def _table(result: "Clustering") -> list[tuple[str, str, str]]:
-    shown, rest = result.sizes[:_SHOWN_CLUSTERS], result.sizes[_SHOWN_CLUSTERS:]
+    n_shown = _MOST_LINES if result.n_clusters <= _MOST_LINES else _MOST_LINES - 1
+    shown, rest = result.sizes[:n_shown], result.sizes[n_shown:]
     groups = [(str(label), size) for label, size in enumerate(shown.tolist())]
     if len(rest):
         groups.append((f"{len(rest):,} more", int(rest.sum())))

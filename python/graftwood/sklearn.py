@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from graftwood import _checks
+from graftwood import _checks, _core
 from graftwood._arrays import as_data
 from graftwood._chameleon import chameleon
 from graftwood._clustering import Clustering
@@ -81,7 +81,7 @@ class Chameleon(_Clusterer):
     Attributes:
         labels_: Each training row's cluster, or -1 for noise.
         n_clusters_: The number of clusters.
-        probabilities_: How firmly each training row is in its cluster, from 0 (noise) to 1.
+        probabilities_: Each training row's density over its cluster's highest, and 0 for noise.
         clustering_: The whole `Clustering`, for other cuts, plots and saving.
 
     >>> X = np.random.default_rng(0).normal(size=(200, 2)) + np.repeat([[0], [20]], 100, axis=0)
@@ -125,8 +125,7 @@ class Chameleon(_Clusterer):
             n_jobs=self.n_jobs,
             progress=self.progress,
         )
-        assert result.outlier_scores is not None
-        self.probabilities_ = (result.labels >= 0) / np.maximum(result.outlier_scores, 1)
+        self.probabilities_ = _relative_density(result)
         return result
 
 
@@ -244,3 +243,12 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _
         values = distances.ravel() if self.mode == "distance" else np.ones(indices.size)
         starts = np.arange(rows + 1) * k
         return csr_matrix((values, indices.ravel(), starts), shape=(rows, self.n_samples_fit_))
+
+
+def _relative_density(result: Clustering) -> Doubles:
+    """What HDBSCAN calls a row's probability, with 1 / spacing for the density."""
+    assert result._fit.outliers is not None
+    spacing, labels = result._fit.outliers.spacing, result.labels
+    least = spacing[_core.densest_rows(labels, spacing)][labels]
+    ratios = np.divide(least, spacing, out=np.ones_like(spacing), where=spacing > least)
+    return np.where(labels >= 0, ratios, 0.0)

@@ -48,6 +48,6 @@ fn instruction_set() -> &'static str {
 }
 
 #[pyfunction]
-fn available_threads() -> PyResult<usize> {
-    Ok(crate::runtime::Pool::borrow(None)?.threads().current_num_threads())
+fn available_threads() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
 }
