@@ -1,0 +1,113 @@
+"""The estimators, alone and inside scikit-learn's own machinery."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from samples import blobs, blobs_with_strays, cloud, python
+from scipy.sparse import csr_matrix
+from sklearn import neighbors
+from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+import graftwood as gw
+from graftwood.sklearn import Chameleon, KNeighborsTransformer, PriorityMST
+
+X, TRUTH = blobs()
+
+
+def test_every_check_of_scikit_learn_passes():
+    code = """
+from graftwood.sklearn import Chameleon, KNeighborsTransformer, PriorityMST
+from sklearn.utils.estimator_checks import check_estimator
+for estimator in Chameleon(), PriorityMST(), KNeighborsTransformer():
+    print(*{check["status"] for check in check_estimator(estimator)})
+"""
+    # One check is skipped unless this is set before SciPy is imported.
+    assert python(code, SCIPY_ARRAY_API="1").split() == ["passed"] * 3
+
+
+def test_parameters_reach_the_methods():
+    points = cloud("gaussian", 300, 3, seed=0)
+    settings = {
+        "rule": gw.Product(1),
+        "n_neighbors": 7,
+        "max_part_fraction": 0.1,
+        "metric": "manhattan",
+        "noise": True,
+    }
+    expected = gw.chameleon(points, 4, **settings).labels
+    assert_array_equal(Chameleon(4, **settings).fit_predict(points), expected)
+    expected = gw.priority_mst(points, 4, alpha=0.9).labels
+    assert_array_equal(PriorityMST(4, alpha=0.9).fit_predict(points), expected)
+
+
+@pytest.mark.parametrize(
+    ("estimator", "data"),
+    [
+        (Chameleon(), X),
+        (PriorityMST(), X),
+        (Chameleon(metric="precomputed"), gw.distance_matrix(X, square=True)),
+    ],
+)
+def test_grid_search(estimator, data):
+    folds = KFold(3, shuffle=True, random_state=0)
+    grid = {"n_clusters": [2, 3, 6]}
+    search = GridSearchCV(estimator, grid, scoring="adjusted_rand_score", cv=folds)
+    assert search.fit(data, TRUTH).best_params_ == {"n_clusters": 3}
+    assert search.best_score_ > 0.9
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        (FunctionTransformer(np.negative), PriorityMST(3)),
+        (KNeighborsTransformer(15), Chameleon(3, metric="precomputed")),
+        (neighbors.KNeighborsTransformer(n_neighbors=15), Chameleon(3, metric="precomputed")),
+        (KNeighborsTransformer(5), neighbors.KNeighborsClassifier(5, metric="precomputed")),
+    ],
+)
+def test_pipelines(steps):
+    new, new_truth = blobs((4, 4, 4), seed=1)
+    pipeline = make_pipeline(*steps).fit(X, TRUTH)
+    assert_array_equal(pipeline.predict(new), new_truth)
+    assert_array_equal(pipeline.predict_proba(new).argmax(axis=1), new_truth)
+
+
+def test_what_bertopic_reads():
+    points = blobs_with_strays()
+    model = Chameleon(3, noise=True).fit(points, y=None)
+    assert_array_equal(model.probabilities_ == 0, model.labels_ == -1)
+    assert model.probabilities_.max() == 1
+    assert_array_equal(model.predict(points), model.labels_)
+
+
+@pytest.mark.parametrize("mode", ["distance", "connectivity"])
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "precomputed"])
+def test_the_transformer_matches_scikit_learns(mode, metric):
+    train, new = X, X[:20] + 0.25
+    if metric == "precomputed":
+        train, new = gw.distance_matrix(X, square=True), gw.distance_matrix(new, X)
+    ours = KNeighborsTransformer(n_neighbors=6, mode=mode, metric=metric)
+    theirs = neighbors.KNeighborsTransformer(n_neighbors=6, mode=mode, metric=metric)
+    for use in lambda model: model.fit_transform(train), lambda model: model.transform(new):
+        found, expected = use(ours), use(theirs)
+        assert type(found) is csr_matrix
+        assert found.shape == expected.shape
+        assert_array_equal(found.indptr, expected.indptr)
+        assert_array_equal(found.indices, expected.indices)
+        assert_allclose(found.data, expected.data)
+
+
+def test_what_scanpy_reads():
+    graph = KNeighborsTransformer(4).fit_transform(np.repeat(X, 3, axis=0))
+    assert set(np.diff(graph.indptr)) == {5}
+    assert_array_equal(graph.indices[::5], range(750))
+    distances = graph.data.reshape(-1, 5)
+    assert not distances[:, :3].any()
+    assert (np.diff(distances) >= 0).all()
+
+
+def test_masked_entries_are_not_read_as_numbers():
+    with pytest.raises(ValueError, match="row 120, column 0"):
+        Chameleon().fit(np.ma.masked_greater(X, 20))
