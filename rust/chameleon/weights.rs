@@ -27,11 +27,16 @@ fn median_edge(lists: &NeighborLists, run: &Run) -> Result<f64> {
         run.check()?;
         let vertices = first..lists.len().min(first + TASK_ROWS);
         let (mut bits, mut kept) = (vec![0; vertices.len() * lists.k()], 0);
-        for pair in vertices.flat_map(|vertex| Pair::all_of(vertex, &list)) {
-            // The bits of distances order as they do, and are quicker to compare.
-            bits[kept] = pair.distance.to_bits();
-            kept += usize::from(!pair.mutual | (pair.ends[0] < pair.ends[1]));
-        }
+        Pair::for_each(
+            vertices,
+            list,
+            #[inline(always)]
+            |pair| {
+                // The bits of distances order as they do, and are quicker to compare.
+                bits[kept] = pair.distance.to_bits();
+                kept += usize::from(!pair.mutual | (pair.ends[0] < pair.ends[1]));
+            },
+        );
         bits.truncate(kept);
         Ok(bits)
     };

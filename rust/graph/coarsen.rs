@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::sparse::Piece;
+use super::sparse::Block;
 use super::{Edge, Graph, Groups, TASK_VERTICES};
 use crate::Result;
 use crate::runtime::Run;
@@ -91,7 +91,7 @@ impl Graph {
         let rows = |range: Range<usize>, (weights, targets): &mut (Vec<f32>, Vec<u32>)| {
             let (weights, targets) = (weights.as_mut_slice(), targets.as_mut_slice());
             let most_edges = self.total_degree(groups.members_of_all(range.clone()));
-            let mut piece = Piece::new(range.len(), most_edges);
+            let mut block = Block::new(range.len(), most_edges);
             for group in range {
                 let mut found = 0;
                 for &vertex in groups.members(group) {
@@ -103,13 +103,13 @@ impl Graph {
                         *weight += edge.weight;
                     }
                 }
-                piece.push_row(targets[..found].iter().map(|&target| {
+                block.push_row(targets[..found].iter().map(|&target| {
                     let weight = std::mem::take(&mut weights[target as usize]);
                     (Edge { target, weight }, target as usize != group)
                 }));
             }
-            piece
+            block
         };
-        Self::in_pieces(groups.len(), scratch, rows, run)
+        Self::build(groups.len(), scratch, rows, run)
     }
 }

@@ -5,7 +5,7 @@ use crate::points::DisjointSets;
 use crate::runtime::Run;
 
 /// An edge that may join two trees.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, bytemuck::Zeroable)]
 pub struct Branch {
     /// The two vertices.
     pub ends: [u32; 2],
@@ -46,8 +46,8 @@ pub fn heaviest_forest(len: usize, edges: &[Branch], run: &Run) -> Result<Vec<Br
         // Unlike `retain`, this has no branch to mispredict.
         let mut kept = 0;
         for index in 0..between.len() {
-            let (key, ends) = between[index];
-            let ends = ends.map(|end| root_of[end as usize]);
+            let (key, [a, b]) = between[index];
+            let ends = [root_of[a as usize], root_of[b as usize]];
             between[kept] = (key, ends);
             kept += usize::from(ends[0] != ends[1]);
         }

@@ -20,4 +20,4 @@ pub use sparse::{Edge, Graph};
 pub use symmetric::Pair;
 
 /// Vertices in one parallel task: about a tenth of a millisecond, well above the cost of a steal.
-const TASK_VERTICES: usize = 1 << 12;
+const TASK_VERTICES: usize = 1 << 11;

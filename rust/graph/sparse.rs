@@ -1,18 +1,19 @@
 //! The graph itself, as compressed rows.
+//!
+//! The rows are kept in blocks. Threads build blocks apart, and nothing is copied to join them.
 
 use std::ops::Range;
 
-use bytemuck::{Pod, Zeroable};
+use bytemuck::Zeroable;
 use rayon::prelude::*;
 
 use super::TASK_VERTICES;
 use crate::Result;
 use crate::error::ensure;
-use crate::runtime::{Run, memory};
+use crate::runtime::Run;
 
 /// An edge, seen from one of its ends.
-#[derive(Debug, Clone, Copy, PartialEq, Pod, Zeroable)]
-#[repr(C, align(8))]
+#[derive(Debug, Clone, Copy, PartialEq, Zeroable)]
 pub struct Edge {
     /// The other end.
     pub target: u32,
@@ -23,8 +24,9 @@ pub struct Edge {
 /// An undirected graph without loops. Both ends of an edge list it.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Graph {
-    pub(super) starts: Vec<usize>,
-    pub(super) edges: Vec<Edge>,
+    len: usize,
+    /// All but the last hold [`TASK_VERTICES`] rows.
+    blocks: Vec<Block>,
 }
 
 impl Graph {
@@ -41,24 +43,28 @@ impl Graph {
             total += 4.0 * weight;
         }
         ensure!(total.is_finite(), "the weights of the edges are too large to add up");
-        let degrees = rows.iter().map(Vec::len);
-        Ok(Self { starts: running_totals(degrees), edges: rows.concat() })
+        let block = |rows: &[Vec<Edge>]| Block {
+            starts: running_totals(rows.iter().map(Vec::len)),
+            edges: rows.concat(),
+        };
+        Ok(Self { len, blocks: rows.chunks(TASK_VERTICES).map(block).collect() })
     }
 
     /// The number of vertices.
     pub fn len(&self) -> usize {
-        self.starts.len() - 1
+        self.len
     }
 
     /// Whether there are no vertices.
     pub fn is_empty(&self) -> bool {
-        self.len() == 0
+        self.len == 0
     }
 
     /// The edges at one vertex.
-    #[inline]
+    #[inline(always)]
     pub fn edges(&self, vertex: usize) -> &[Edge] {
-        &self.edges[self.starts[vertex]..self.starts[vertex + 1]]
+        let (block, row) = (&self.blocks[vertex / TASK_VERTICES], vertex % TASK_VERTICES);
+        &block.edges[block.starts[row]..block.starts[row + 1]]
     }
 
     /// The graph among `vertices`, numbered in that order.
@@ -70,77 +76,54 @@ impl Graph {
         place: impl Fn(u32) -> u32 + Sync,
         run: &Run,
     ) -> Result<Self> {
-        let rows = |places: Range<usize>, (): &mut ()| {
+        let len = vertices.len();
+        let block = |places: Range<usize>, (): &mut ()| {
             let chosen = &vertices[places];
-            let mut piece = Piece::new(chosen.len(), self.total_degree(chosen));
+            let mut block = Block::new(chosen.len(), self.total_degree(chosen));
             for &vertex in chosen {
-                piece.push_row(self.edges(vertex as usize).iter().map(|edge| {
+                block.push_row(self.edges(vertex as usize).iter().map(|edge| {
                     let target = place(edge.target);
-                    (Edge { target, weight: edge.weight }, (target as usize) < vertices.len())
+                    (Edge { target, weight: edge.weight }, (target as usize) < len)
                 }));
             }
-            piece
+            block
         };
-        Self::in_pieces(vertices.len(), || (), rows, run)
+        Self::build(len, || (), block, run)
     }
 
-    pub(crate) fn total_degree(&self, vertices: &[u32]) -> usize {
+    /// The number of edge ends at some vertices.
+    pub fn total_degree(&self, vertices: &[u32]) -> usize {
         vertices.iter().map(|&vertex| self.edges(vertex as usize).len()).sum()
     }
 
-    /// Builds runs of rows in parallel, and joins them.
-    pub(super) fn in_pieces<Scratch>(
+    /// Builds the `block` of each range of vertices, in parallel.
+    pub(super) fn build<Scratch>(
         len: usize,
         scratch: impl Fn() -> Scratch + Sync + Send,
-        rows: impl Fn(Range<usize>, &mut Scratch) -> Piece + Sync + Send,
+        block: impl Fn(Range<usize>, &mut Scratch) -> Block + Sync + Send,
         run: &Run,
     ) -> Result<Self> {
-        // Joining pieces copies them, which only pays once the graph has outgrown the cache.
-        if len <= 4 * TASK_VERTICES {
-            return Ok(rows(0..len, &mut scratch()).finish());
-        }
-        let pieces: Vec<Self> = (0..len.div_ceil(TASK_VERTICES))
-            .into_par_iter()
-            .map_init(scratch, |scratch, task| {
-                run.check()?;
-                let first = task * TASK_VERTICES;
-                Ok(rows(first..len.min(first + TASK_VERTICES), scratch).finish())
-            })
-            .collect::<Result<_>>()?;
-        let degrees = pieces.iter().flat_map(|piece| piece.starts.windows(2).map(|w| w[1] - w[0]));
-        let mut graph = Self::with_degrees(degrees)?;
-        graph.tasks().zip(pieces).for_each(|((_, edges), piece)| {
-            edges.copy_from_slice(&piece.edges);
+        let blocks = tasks(len).map_init(scratch, |scratch, vertices| {
+            run.check().map(|()| block(vertices, scratch).trimmed())
         });
-        Ok(graph)
-    }
-
-    /// A graph whose edges are still to be written.
-    pub(super) fn with_degrees(degrees: impl Iterator<Item = usize>) -> Result<Self> {
-        let starts = running_totals(degrees);
-        Ok(Self { edges: memory::zeros(starts[starts.len() - 1], 1)?, starts })
-    }
-
-    /// For each run of [`TASK_VERTICES`] vertices: where its rows start and end, and their edges.
-    pub(super) fn tasks(&mut self) -> impl IndexedParallelIterator<Item = (&[usize], &mut [Edge])> {
-        let len = self.len();
-        let mut rest = self.edges.as_mut_slice();
-        let tasks = (0..len).step_by(TASK_VERTICES).map(|first| {
-            let starts = &self.starts[first..=len.min(first + TASK_VERTICES)];
-            let edges = rest.split_off_mut(..starts[starts.len() - 1] - starts[0]);
-            (starts, edges.expect("the rows cover the edges"))
-        });
-        tasks.collect::<Vec<_>>().into_par_iter()
+        Ok(Self { len, blocks: blocks.collect::<Result<_>>()? })
     }
 }
 
-/// Consecutive rows of a graph being built.
-pub(super) struct Piece {
+/// The vertices of each block.
+pub fn tasks(len: usize) -> impl IndexedParallelIterator<Item = Range<usize>> {
+    let tasks = (0..len.div_ceil(TASK_VERTICES)).into_par_iter();
+    tasks.map(move |task| task * TASK_VERTICES..len.min((task + 1) * TASK_VERTICES))
+}
+
+/// Consecutive rows.
+#[derive(Debug, Clone, PartialEq)]
+pub(super) struct Block {
     starts: Vec<usize>,
     edges: Vec<Edge>,
 }
 
-impl Piece {
+impl Block {
     /// Room for `rows` rows that are offered at most `most_edges` edges in all.
     pub fn new(rows: usize, most_edges: usize) -> Self {
         let mut starts = Vec::with_capacity(rows + 1);
@@ -150,20 +133,25 @@ impl Piece {
 
     /// Adds a row of the edges marked `true`. Writing them all avoids a branch that is hard to
     /// predict.
-    #[inline]
+    #[inline(always)]
     pub fn push_row(&mut self, offered: impl Iterator<Item = (Edge, bool)>) {
-        let mut end = self.starts[self.starts.len() - 1];
+        let mut end = self.end();
         let edges = self.edges.as_mut_slice();
-        for (edge, wanted) in offered {
+        offered.for_each(|(edge, wanted)| {
             edges[end] = edge;
             end += usize::from(wanted);
-        }
+        });
         self.starts.push(end);
     }
 
-    fn finish(mut self) -> Graph {
-        self.edges.truncate(self.starts[self.starts.len() - 1]);
-        Graph { starts: self.starts, edges: self.edges }
+    fn end(&self) -> usize {
+        self.starts[self.starts.len() - 1]
+    }
+
+    fn trimmed(mut self) -> Self {
+        self.edges.truncate(self.end());
+        self.edges.shrink_to_fit();
+        self
     }
 }
 

@@ -1,10 +1,22 @@
 //! The undirected graph of some neighbour lists: an edge exists if either end lists the other.
 
+use std::hint::select_unpredictable;
+use std::ops::Range;
+
+use bytemuck::Zeroable;
+use fearless_simd::{prelude::*, u32x8};
 use rayon::prelude::*;
 
-use super::{Edge, Graph, Groups, TASK_VERTICES};
+use super::sparse::{Block, tasks};
+use super::{Branch, Edge, Graph, Groups, TASK_VERTICES};
 use crate::Result;
 use crate::runtime::Run;
+use crate::runtime::simd::vectorized;
+
+const LIGHTEST: f32 = f32::MIN_POSITIVE;
+
+/// 2^80, which leaves room to add up 2^40 weights.
+const HEAVIEST: f32 = (1u128 << 80) as f32;
 
 /// A vertex and one that it lists.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -18,23 +30,46 @@ pub struct Pair {
 }
 
 impl Pair {
-    /// The pairs of one vertex. `list` gives any vertex's neighbours and their distances.
+    /// Visits the pairs of `vertices` in order. `list` gives a vertex's neighbours and distances.
     #[inline]
-    pub fn all_of<'a>(
-        vertex: usize,
-        list: &impl Fn(usize) -> (&'a [u32], &'a [f64]),
-    ) -> impl Iterator<Item = Self> {
-        let (neighbors, distances) = list(vertex);
-        let vertex = vertex as u32;
-        neighbors.iter().zip(distances).map(move |(&neighbor, &distance)| {
-            let (listed, back) = list(neighbor as usize);
-            // Counted from 1. A sum has no early exit to mispredict, and a vertex is listed once.
-            let found = listed.iter().zip(1u32..).map(|(&v, at)| if v == vertex { at } else { 0 });
-            let place = found.sum::<u32>() as usize;
-            let distance = back.get(place.wrapping_sub(1)).map_or(distance, |d| d.min(distance));
-            Self { ends: [vertex, neighbor], distance, mutual: place > 0 }
-        })
+    pub fn for_each<'a>(
+        vertices: Range<usize>,
+        list: impl Fn(usize) -> (&'a [u32], &'a [f64]),
+        mut visit: impl FnMut(Self),
+    ) {
+        vectorized!(simd => for vertex in vertices {
+            let (neighbors, distances) = list(vertex);
+            for (&neighbor, &distance) in neighbors.iter().zip(distances) {
+                let (listed, back) = list(neighbor as usize);
+                let place = place_of(simd, vertex as u32, listed);
+                let mutual = place < listed.len();
+                let back = back.get(select_unpredictable(mutual, place, 0)).unwrap_or(&distance);
+                let back = *select_unpredictable(mutual, back, &distance);
+                let distance = if back < distance { back } else { distance };
+                visit(Self { ends: [vertex as u32, neighbor], distance, mutual });
+            }
+        });
     }
+}
+
+/// Where a list names `vertex`, or else a place past its end.
+///
+/// Whole vectors are compared, the last overlapping the one before, and there is no early exit to
+/// mispredict.
+#[inline(always)]
+fn place_of<S: Simd>(simd: S, vertex: u32, list: &[u32]) -> usize {
+    const LANES: usize = 8;
+    let Some(last) = list.len().checked_sub(LANES) else {
+        return list.iter().position(|&listed| listed == vertex).unwrap_or(usize::MAX);
+    };
+    let (mut place, mut first) = (usize::MAX, 0);
+    while first < list.len() {
+        first = first.min(last);
+        let hits = u32x8::from_slice(simd, &list[first..][..LANES]).simd_eq(vertex).to_bitmask();
+        place = select_unpredictable(hits == 0, place, first + hits.trailing_zeros() as usize);
+        first += LANES;
+    }
+    place
 }
 
 impl Graph {
@@ -49,49 +84,53 @@ impl Graph {
         weight: impl Fn(Pair) -> f64 + Sync,
         run: &Run,
     ) -> Result<Self> {
-        let weigh = |task: usize| {
+        let weigh = |one_way: &mut Vec<Branch>, vertices: Range<usize>| {
             run.check()?;
-            let vertices = task * TASK_VERTICES..len.min((task + 1) * TASK_VERTICES);
-            let mut weights = Vec::with_capacity(vertices.clone().map(|v| list(v).0.len()).sum());
-            let mut one_way = Vec::new();
-            for vertex in vertices {
-                for pair in Pair::all_of(vertex, &list) {
+            let n_pairs = vertices.clone().map(|vertex| list(vertex).0.len()).sum();
+            let mut weights = Vec::with_capacity(n_pairs);
+            one_way.resize(n_pairs, Branch::zeroed());
+            let mut kept = 0;
+            Pair::for_each(
+                vertices,
+                &list,
+                #[inline(always)]
+                |pair| {
                     let weight = (weight(pair) as f32).clamp(LIGHTEST, HEAVIEST);
                     weights.push(weight);
-                    if !pair.mutual {
-                        one_way.push((pair.ends[1], Edge { target: pair.ends[0], weight }));
-                    }
-                }
-            }
-            Ok((weights, one_way))
+                    // Every pair is written and only some are kept, which needs no branch.
+                    one_way[kept] = Branch { ends: pair.ends, weight };
+                    kept += usize::from(!pair.mutual);
+                },
+            );
+            Ok((weights, one_way[..kept].to_vec()))
         };
-        let tasks = (0..len.div_ceil(TASK_VERTICES)).into_par_iter();
-        let (weights, one_way): (Vec<_>, Vec<_>) = tasks.map(weigh).collect::<Result<_>>()?;
-        let (owners, unlisted): (_, Vec<Edge>) = one_way.into_iter().flatten().unzip();
-        run.check()?;
-        let by_owner = Groups::new(owners, len);
+        let weighed = tasks(len).map_init(Vec::new, weigh);
+        let (weights, one_way): (Vec<_>, Vec<_>) = weighed.collect::<Result<_>>()?;
 
-        let degrees = (0..len).map(|vertex| list(vertex).0.len() + by_owner.members(vertex).len());
-        let mut graph = Self::with_degrees(degrees)?;
-        graph.tasks().zip(weights).enumerate().try_for_each(
-            |(task, ((starts, edges), weights))| {
-                let (mut weights, mut places) = (weights.into_iter(), edges.iter_mut());
-                for vertex in (task * TASK_VERTICES..).take(starts.len() - 1) {
-                    let listed = list(vertex).0.iter().zip(&mut weights);
-                    let listed = listed.map(|(&target, weight)| Edge { target, weight });
-                    listed.zip(&mut places).for_each(|(edge, place)| *place = edge);
-                    let others =
-                        by_owner.members(vertex).iter().map(|&edge| unlisted[edge as usize]);
-                    others.zip(&mut places).for_each(|(edge, place)| *place = edge);
-                }
-                run.check()
-            },
-        )?;
-        Ok(graph)
+        let mut incoming = vec![Vec::new(); weights.len()];
+        for edges in one_way {
+            run.check()?;
+            for edge in edges {
+                incoming[edge.ends[1] as usize / TASK_VERTICES].push(edge);
+            }
+        }
+
+        let block = |vertices: Range<usize>, (): &mut ()| {
+            let task = vertices.start / TASK_VERTICES;
+            let (mut weights, incoming) = (weights[task].as_slice(), &incoming[task]);
+            let rows = incoming.iter().map(|edge| edge.ends[1] - vertices.start as u32);
+            let by_row = Groups::new(rows.collect(), vertices.len());
+            let mut block = Block::new(vertices.len(), weights.len() + incoming.len());
+            for (row, vertex) in vertices.enumerate() {
+                let listed = list(vertex).0;
+                let own = listed.iter().copied().zip(weights.iter().copied());
+                let others = by_row.members(row).iter().map(|&edge| incoming[edge as usize]);
+                let edges = own.chain(others.map(|edge| (edge.ends[0], edge.weight)));
+                block.push_row(edges.map(|(target, weight)| (Edge { target, weight }, true)));
+                weights = &weights[listed.len()..];
+            }
+            block
+        };
+        Self::build(len, || (), block, run)
     }
 }
-
-const LIGHTEST: f32 = f32::MIN_POSITIVE;
-
-/// 2^80, which leaves room to add up 2^40 weights.
-const HEAVIEST: f32 = (1u128 << 80) as f32;
