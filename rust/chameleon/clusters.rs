@@ -57,22 +57,27 @@ impl<L: Link> Clusters<L> {
                     }
                 }
             }
-            Ok(Cluster { node, parts: vec![part as u32], links })
+            Ok((node, links))
         };
         let mut clusters: Vec<_> =
             (0..groups.len()).into_par_iter().map(cluster).collect::<Result<_>>()?;
         // Copying each link, rather than adding it up from both sides, makes the two agree exactly.
         for part in 0..clusters.len() {
             let (earlier, later) = clusters.split_at_mut(part + 1);
-            for (other, &link) in earlier[part].links.range(part..) {
-                later[other - part - 1].links.insert(part, link);
+            for (other, &link) in earlier[part].1.range(part..) {
+                later[other - part - 1].1.insert(part, link);
             }
             run.check()?;
         }
-        Ok(Self {
-            clusters,
-            history: History { merges: parts.merges.clone(), ..History::default() },
-        })
+        let history = History { merges: parts.merges.clone(), ..History::default() };
+        Ok(Self { history, ..Self::from_links(clusters) })
+    }
+
+    /// One cluster for each part, given by rank with its links, which both sides must have.
+    pub fn from_links(parts: Vec<(Node, BTreeMap<usize, L>)>) -> Self {
+        let cluster = |((node, links), part)| Cluster { node, parts: vec![part], links };
+        let clusters = parts.into_iter().zip(0..).map(cluster).collect();
+        Self { clusters, history: History::default() }
     }
 
     /// One more than the highest number that a cluster can have.

@@ -26,7 +26,8 @@ pub fn join(history: &mut History, objects: &Objects, run: &Run) -> Result<()> {
     let pairs = if nodes.len() <= 2 || matches!(objects.space, Space::Graph(_)) {
         smallest_first(&nodes)
     } else {
-        nearest_first(&members(history, &nodes, objects.distinct().len()), objects, run)?
+        let members = members(history, &nodes, objects.distinct().len());
+        nearest_first(&members, objects, run)?.into_iter().map(|(pair, _)| pair).collect()
     };
     let mut sets = DisjointSets::new(nodes.len());
     for [a, b] in pairs {
@@ -62,8 +63,13 @@ fn members(history: &History, nodes: &[Node], n_ranks: usize) -> Groups {
     Groups::new(labels, nodes.len())
 }
 
-/// Single linkage between a few objects of each component. Some pairs are joined already.
-fn nearest_first(components: &Groups, objects: &Objects, run: &Run) -> Result<Vec<[u32; 2]>> {
+/// Single linkage between a few objects of each component, as pairs of components with their
+/// distances. Some pairs are joined already. `objects` must not be a graph.
+pub(super) fn nearest_first(
+    components: &Groups,
+    objects: &Objects,
+    run: &Run,
+) -> Result<Vec<([u32; 2], f64)>> {
     let mut samples = Vec::new();
     for component in 0..components.len() {
         let ranks = components.members(component);
@@ -78,5 +84,8 @@ fn nearest_first(components: &Groups, objects: &Objects, run: &Run) -> Result<Ve
         spanning::span(&objects.space, &chosen, Algorithm::Auto, &mut Tracker::default(), run)?;
     edges.sort_unstable_by_key(|edge| edge.order());
     let component = |sample: u32| components.labels()[samples[sample as usize] as usize];
-    Ok(edges.iter().map(|edge| edge.ends.map(component)).collect())
+    Ok(edges
+        .iter()
+        .map(|edge| (edge.ends.map(component), objects.space.distance(edge.key)))
+        .collect())
 }

@@ -84,32 +84,44 @@ fn gather(favourites: &[u32], sizes: &[u32], largest: u32) -> (Groups, Vec<u32>)
 }
 
 impl Graph {
-    /// The graph of the groups, in which the edges between two groups are one, of their total weight.
+    /// The graph of the groups: the edges between two groups become one, of their total weight.
     pub fn contract(&self, groups: &Groups, run: &Run) -> Result<Self> {
-        let labels = groups.labels();
-        let scratch = || (vec![0.0f32; groups.len()], vec![0u32; groups.len() + 1]);
-        let rows = |range: Range<usize>, (weights, targets): &mut (Vec<f32>, Vec<u32>)| {
-            let (weights, targets) = (weights.as_mut_slice(), targets.as_mut_slice());
-            let most_edges = self.total_degree(groups.members_of_all(range.clone()));
-            let mut block = Block::new(range.len(), most_edges);
-            for group in range {
-                let mut found = 0;
-                for &vertex in groups.members(group) {
-                    for edge in self.edges(vertex as usize) {
-                        let target = labels[edge.target as usize];
-                        let weight = &mut weights[target as usize];
-                        targets[found] = target;
-                        found += usize::from(weight.to_bits() == 0);
-                        *weight += edge.weight;
-                    }
-                }
-                block.push_row(targets[..found].iter().map(|&target| {
-                    let weight = std::mem::take(&mut weights[target as usize]);
-                    (Edge { target, weight }, target as usize != group)
-                }));
-            }
-            block
-        };
-        Self::build(groups.len(), scratch, rows, run)
+        let edges = |vertex| self.edges(vertex).iter().copied();
+        contract(groups, |vertex| self.edges(vertex).len(), edges, run)
     }
+}
+
+/// [`Graph::contract`] for any rows of `edges`, of which a vertex has at most `degree`.
+pub(super) fn contract<Edges: Iterator<Item = Edge>>(
+    groups: &Groups,
+    degree: impl Fn(usize) -> usize + Sync,
+    edges: impl Fn(usize) -> Edges + Sync,
+    run: &Run,
+) -> Result<Graph> {
+    let labels = groups.labels();
+    let scratch = || (vec![0.0f32; groups.len()], vec![0u32; groups.len() + 1]);
+    let block = |range: Range<usize>, (weights, targets): &mut (Vec<f32>, Vec<u32>)| {
+        let (weights, targets) = (weights.as_mut_slice(), targets.as_mut_slice());
+        let members = groups.members_of_all(range.clone()).iter();
+        let mut block = Block::new(range.len(), members.map(|&v| degree(v as usize)).sum());
+        for group in range {
+            let mut found = 0;
+            for &vertex in groups.members(group) {
+                for edge in edges(vertex as usize) {
+                    // Weights are above zero, so a sum of zero marks a group not yet met.
+                    let target = labels[edge.target as usize];
+                    let weight = &mut weights[target as usize];
+                    targets[found] = target;
+                    found += usize::from(weight.to_bits() == 0);
+                    *weight += edge.weight;
+                }
+            }
+            block.push_row(targets[..found].iter().map(|&target| {
+                let weight = std::mem::take(&mut weights[target as usize]);
+                (Edge { target, weight }, target as usize != group)
+            }));
+        }
+        block
+    };
+    Graph::build(groups.len(), scratch, block, run)
 }
