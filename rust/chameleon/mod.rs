@@ -21,18 +21,13 @@ mod adaptive;
 mod clusters;
 mod components;
 mod greedy;
-mod halver;
 mod history;
 mod levels;
 mod outliers;
 mod params;
 mod partition;
 mod parts;
-mod product;
 mod published;
-mod relative;
-mod thresholds;
-mod weights;
 
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -42,6 +37,7 @@ pub use self::history::Verdict;
 pub use self::params::{Params, Rule};
 
 use self::params::Kind;
+use self::published::{product, thresholds};
 use crate::Result;
 use crate::distance::Objects;
 use crate::hierarchy::MergeTree;

@@ -1,6 +1,6 @@
 //! The parameters, checked as they are made.
 
-use super::thresholds::Thresholds;
+use super::published::thresholds::Thresholds;
 use super::{adaptive, partition};
 use crate::Result;
 use crate::error::ensure;

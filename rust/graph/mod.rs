@@ -10,6 +10,8 @@ mod ladder;
 mod refine;
 mod sparse;
 mod symmetric;
+#[cfg(test)]
+mod tests;
 
 pub use bisect::{Balance, Bisection, Effort};
 pub use coarsen::{Coarser, coarsen};

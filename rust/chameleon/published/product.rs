@@ -1,10 +1,10 @@
 //! The published rule that always merges the neighbours with the largest `RI * RC ** alpha`.
 
-use super::clusters::Clusters;
-use super::greedy::{self, Judge};
-use super::history::{History, Verdict};
 use super::relative::{EdgeCut, Relative};
 use crate::Result;
+use crate::chameleon::clusters::Clusters;
+use crate::chameleon::greedy::{self, Judge};
+use crate::chameleon::history::{History, Verdict};
 
 /// The paper's exponent, which favours closeness over interconnectivity.
 pub const DEFAULT_ALPHA: f64 = 2.0;

@@ -5,11 +5,11 @@ use std::ops::AddAssign;
 
 use rayon::prelude::*;
 
-use super::clusters::{Clusters, Link};
 use super::halver::Halver;
-use super::history::Verdict;
-use super::parts::Parts;
 use crate::Result;
+use crate::chameleon::clusters::{Clusters, Link};
+use crate::chameleon::history::Verdict;
+use crate::chameleon::parts::Parts;
 use crate::graph::Ladder;
 use crate::points::Distinct;
 use crate::runtime::Run;

@@ -1,12 +1,21 @@
 //! The three phases as the paper has them. Its two rules differ only in how they merge.
 
-use super::history::History;
-use super::params::Params;
-use super::partition::partition;
-use super::parts::Parts;
-use super::relative::Relative;
-use super::weights;
+mod halver;
+pub mod product;
+#[cfg(test)]
+mod reference;
+mod relative;
+#[cfg(test)]
+mod tests;
+pub mod thresholds;
+mod weights;
+
+use self::relative::Relative;
 use crate::Result;
+use crate::chameleon::history::History;
+use crate::chameleon::params::Params;
+use crate::chameleon::partition::partition;
+use crate::chameleon::parts::Parts;
 use crate::graph::{Effort, Ladder};
 use crate::neighbors::NeighborLists;
 use crate::points::Distinct;

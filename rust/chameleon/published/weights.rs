@@ -2,8 +2,8 @@
 
 use rayon::prelude::*;
 
-use super::TASK_ROWS;
 use crate::Result;
+use crate::chameleon::TASK_ROWS;
 use crate::graph::{Graph, Pair};
 use crate::neighbors::NeighborLists;
 use crate::runtime::Run;

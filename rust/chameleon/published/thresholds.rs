@@ -1,9 +1,9 @@
 //! The published rule that merges, in passes, neighbours whose RI and RC are both high enough.
 
-use super::history::History;
 use super::product::{self, DEFAULT_ALPHA};
 use super::relative::{EdgeCut, Relative};
 use crate::Result;
+use crate::chameleon::history::History;
 
 /// The least RI and RC at which two clusters may merge.
 #[derive(Debug, Clone, Copy, PartialEq)]
