@@ -89,6 +89,11 @@ SAME_POINTS = {
     "separator ends each row": "x,y\n" + BARE.replace("\n", ",\n"),
     "separator ends one row": CLEAN.replace("20.75", "20.75,,"),
     "stray quote": NAMED.replace("Al", '5" pipe'),
+    "TSV without quoting": with_first_column("", ['"Hi" he said', '"', "a", "b"]).replace(
+        ",", "\t"
+    ),
+    "Fortran's exponents": CLEAN.replace("1190", "1.19D+03"),
+    "telephone numbers": with_first_column("tel", ["+4915100000000"] * 4),
     "line break in a cell": NAMED.replace("Lee, J", "Lee\nJ"),
     "numbers in the text": with_first_column("road", ["Route 66000 north"] * 4),
     "aligned with spaces": "   x     y\n" + re.sub("(?m)^|,|$", "  ", BARE),
@@ -150,6 +155,8 @@ MESSAGES = {
     "one column or two": ("weight\n1,5\n2,25\n7,5\n", "line 2.*--separator"),
     "numbered columns": ("0,1\n" + BARE, "line 1.*--header or --no-header"),
     "years for names": ("land,2020,2021\nA,1.5,2\nB,2.5,3\n", "line 1.*--header or --no-header"),
+    "uneven years for names": ("1990,2005,2012\n1.5,2,0\n", "line 1.*--header or --no-header"),
+    "wavelengths for names": ("400.5,402,403,405,407,408,410\n1,5,2,0,3,4,1\n", "--no-header"),
     "rising whole numbers": ("order,x\n" + ORDERS, r"column 1 \(order\) may be an id"),
     "Windows' encoding": (NAMED.encode("cp1252"), "line 2 is not utf-8.*--encoding"),
     "only text": ("a,b\nc,d\n", "no column holds numbers"),
@@ -186,6 +193,20 @@ def test_what_cannot_be_read_is_named(read, content, message):
 )
 def test_options_settle_what_is_ambiguous(read, content, options, points):
     assert read(content, **options)[1].points.tolist() == points
+
+
+@pytest.mark.parametrize(
+    ("above", "names"),
+    [
+        ("Survey,\n", None),
+        ("# Source: here, there\n", None),
+        ("# x,y\n", ["x", "y"]),
+        ("# of trees,y\n", ["# of trees", "y"]),
+        ("Survey,May\nx,y\n", ["x", "y"]),
+    ],
+)
+def test_a_title_is_not_taken_for_the_header(read, above, names):
+    assert read(above + BARE)[0].header == names
 
 
 def test_whole_number_measurements_are_used(read):

@@ -16,11 +16,13 @@ _ROWS_FOR_A_PATTERN = 10
 
 _ID_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|uid|key)$|^id[\W_])|[a-z]I[dD]$")
 _ROW_NUMBER_NAME = re.compile(
-    r"(?i)^(?:|#|index|idx|rowid|row(?:[\W_]?(?:number|num|no))?|(?:.*[\W_])?(?:no|nr|number)\.?"
+    r"(?i)^(?:#|index|idx|rowid|row(?:[\W_]?(?:number|num|no))?|(?:.*[\W_])?(?:no|nr|number)\.?"
     r"|unnamed: \d+|__index_level_\d+__)$"
 )
 _LABEL_NAME = re.compile(r"(?i)^(?:cluster(?:_\d+)?|class|labels?|target)$")
 _DATE_NAME = re.compile(r"(?i)(?:^|[\W_])(?:date|datetime|timestamp)$|^date[\W_]")
+# Postal codes, telephone numbers and the like: no amount is written so.
+_CODE = r"^\s*(?:0\d+|\+\d{9,})\s*$"
 _SUMMARY_WORD = re.compile(r"(?i)^\s*(?:(?:grand |sub)?totals?|sum|average|mean):?\s*$")
 
 
@@ -100,11 +102,14 @@ def _why_not_numeric(cells: pl.Series) -> str | None:
     if cells.null_count() == len(cells):
         return "empty"
     if cells.dtype == pl.String:
-        # Most columns show in their first cells that they are numeric.
-        numeric = numerals.holds_numerals(cells.head(1000)) or numerals.holds_numerals(cells)
-        return None if numeric else "text"
-    element = cells.dtype.inner if isinstance(cells.dtype, pl.List | pl.Array) else cells.dtype
-    return None if element.is_numeric() else "not numbers"
+        return None if numerals.holds_numerals(cells) else "text"
+    return None if _element_type(cells).is_numeric() else "not numbers"
+
+
+def _element_type(cells: pl.Series) -> pl.DataType:
+    """The type of the cells or, where each is a vector, of what they hold."""
+    is_vector = isinstance(cells.dtype, pl.List | pl.Array)
+    return cells.head(0).explode().dtype if is_vector else cells.dtype
 
 
 def _read_numbers(
@@ -123,11 +128,11 @@ def _read_text(table: Table, columns: list[int], decimal: Decimal | None) -> pl.
     # Where semicolons separate the cells, even a plain 1.234 may be in thousands.
     may_group_by_points = table.separator == ";"
     plain = numerals.read_plain(cells)
-    if not may_group_by_points and not any(plain.null_count().row(0)):
+    if not may_group_by_points and not numerals.count_failures(plain):
         return plain
 
     point, comma = numerals.read(cells, "point"), numerals.read(cells, "comma")
-    point_failures, comma_failures = (sum(read.null_count().row(0)) for read in (point, comma))
+    point_failures, comma_failures = map(numerals.count_failures, (point, comma))
     if point_failures != comma_failures:
         return point if point_failures < comma_failures else comma
     for at, column in enumerate(columns):
@@ -144,6 +149,9 @@ def _read_text(table: Table, columns: list[int], decimal: Decimal | None) -> pl.
 
 
 def _as_floats(table: Table, column: int, cells: pl.Series) -> np.ndarray:
+    element = _element_type(cells)
+    if not (element.is_numeric() or element == pl.Boolean):
+        raise ValueError(f"column {column + 1} ({table.name(column)}) holds {element}, not numbers")
     if isinstance(cells.dtype, pl.List):
         lengths = cells.list.len().fill_null(0)
         if len(uneven := (lengths != lengths[0]).arg_true()):
@@ -152,8 +160,12 @@ def _as_floats(table: Table, column: int, cells: pl.Series) -> np.ndarray:
                 f"numbers, but {lengths[0]} in the first row"
             )
         cells = cells.list.to_array(lengths[0])
-    elif not isinstance(cells.dtype, pl.Array) and not cells.dtype.is_float():
-        cells = cells.cast(pl.Float64, strict=False)
+    if not element.is_float():
+        cells = cells.cast(
+            pl.Array(pl.Float64, cells.dtype.shape)
+            if isinstance(cells.dtype, pl.Array)
+            else pl.Float64
+        )
     return cells.to_numpy()
 
 
@@ -175,11 +187,11 @@ def _why_not_measured(table: Table, column: int, values: np.ndarray) -> str | No
     if name and _LABEL_NAME.match(name):
         return "labels"
     cells = table.cells[:, column]
-    if cells.dtype == pl.String and cells.str.contains(r"^\s*0\d+\s*$").any():
-        return "codes with leading zeros"
+    if cells.dtype == pl.String and cells.str.contains(_CODE).any():
+        return "codes"
     if len(np.unique(values)) < len(values):
         return None
-    if name is not None and _ROW_NUMBER_NAME.match(name):
+    if (name and _ROW_NUMBER_NAME.match(name)) or (name == "" and column == 0):
         return "row numbers"
     counts_rows = len(values) > 2 and values[0] in (0, 1) and (np.diff(values) == 1).all()
     fills_range = len(values) >= _ROWS_FOR_A_PATTERN and np.ptp(values) == len(values) - 1
@@ -212,7 +224,7 @@ def _how_like_an_id(column: int, values: np.ndarray) -> str | None:
 
 
 def _selection(table: Table, numbers: dict[int, np.ndarray], left_out: dict[int, str]) -> Selection:
-    points = np.column_stack(list(numbers.values()))
+    points = _side_by_side(list(numbers.values()))
     _check_no_summary_row(table, points)
     if not np.isfinite(points).all():
         row = int(np.isfinite(points).all(axis=1).argmin())
@@ -224,6 +236,13 @@ def _selection(table: Table, numbers: dict[int, np.ndarray], left_out: dict[int,
             advice = "the row has no numbers at all, so delete it if it holds units or a remark"
         raise ValueError(f"{table.describe(row, column)} is not a finite number: {advice}")
     return Selection(points, list(numbers), left_out)
+
+
+def _side_by_side(columns: list[np.ndarray]) -> np.ndarray:
+    if any(column.ndim > 1 for column in columns):
+        return np.column_stack(columns)
+    # polars does this in blocks, which for many columns is several times as fast.
+    return pl.DataFrame(columns, orient="col").to_numpy(order="c")
 
 
 def _check_no_summary_row(table: Table, points: np.ndarray) -> None:

@@ -1,6 +1,5 @@
 """The commands and their options, and one line for whatever goes wrong."""
 
-import codecs
 import sys
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -100,9 +99,10 @@ def _parse_separator(_: click.Context, __: click.Parameter, value: str | None) -
 
 def _parse_encoding(_: click.Context, __: click.Parameter, value: str) -> str:
     try:
-        return codecs.lookup(value).name
+        "text".encode(value)
     except LookupError as error:
         raise click.BadParameter(str(error)) from error
+    return value
 
 
 def _source(file: Path, options: dict[str, Any]) -> jobs.Source:

@@ -184,6 +184,8 @@ def _naming(path: Path) -> Iterator[None]:
 
 
 def _read_truth(table: Table, column: int) -> np.ndarray:
+    if table.cells.dtypes[column].is_nested():
+        raise ValueError(f"{table.name(column)} must hold one class for each row, for --truth")
     classes = table.cells[:, column].cast(pl.String).str.strip_chars().fill_null("")
     if len(missing := (classes == "").arg_true()):
         raise ValueError(f"{table.describe(missing[0], column)} gives no class for --truth")

@@ -17,7 +17,9 @@ _SAMPLE_ROWS = 100
 # Wide rows stop the sample early, but never short of a few lines.
 _SAMPLE_CHARACTERS = 200_000
 _MIN_SAMPLE_LINES = 12
-_COMMENT = re.compile(r"# |#\w+:|sep=.\s")
+# More numbers than this are in order in under one row of a thousand.
+_ORDERED_BY_CHANCE = 6
+_COMMENT = re.compile(r"# (?!of )|#\w+:|sep=.\s")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 
@@ -104,7 +106,7 @@ def _first_lines(text: str) -> list[str]:
 def _rows(lines: list[str], separator: str) -> Iterator[_Row]:
     """The rows that aren't empty."""
     # NumPy writes its header as a comment.
-    bare = (line.removeprefix("# ") for line in lines)
+    bare = (line.removeprefix("# ") if _COMMENT.match(line) else line for line in lines)
     if separator == SPACES:
         bare = (line.strip().replace("\t", " ") for line in bare)
     reader = csv.reader(bare, delimiter=separator, skipinitialspace=separator == SPACES)
@@ -149,18 +151,19 @@ def _names_above_numbers(sample: _Sample) -> _Row | None:
         if 2 * numerals > len(sample.numeric):
             break
         named = len({cell for cell in row.cells[: sample.width] if not is_gap(cell.strip())})
-        if not numerals and named >= most and _is_wide_enough(sample, row):
+        if not numerals and named >= most and _may_be_header(sample, row):
             best, most = row, named
     return best
 
 
-def _is_wide_enough(sample: _Sample, row: _Row) -> bool:
+def _may_be_header(sample: _Sample, row: _Row) -> bool:
     if row.is_comment:
-        return len(row.cells) == sample.width
+        return len(row.cells) == sample.width and ":" not in row.cells[0]
     if sample.separator == SPACES:
         return len(row.cells) == sample.width or _lacks_corner(sample, row)
-    # A header that is merely too short stays one, so that the rows under it are errors.
-    return len(row.cells) >= min(2, sample.width)
+    # A title fills only the first cell. A header that is merely too short stays one, so that the
+    # rows under it are errors.
+    return sample.width == 1 or any(cell.strip() for cell in row.cells[1:])
 
 
 def _lacks_corner(sample: _Sample, row: _Row) -> bool:
@@ -178,9 +181,9 @@ def _names(sample: _Sample, row: _Row) -> list[str]:
 
 def _numbers_are_names(sample: _Sample, first: _Row) -> bool:
     """Whether a first row such as 0,1,2 or 2020,2021,2022 is a header."""
-    if not _counts_up(sample.numerals(first)):
+    if not _is_a_scale(sample.numerals(first)):
         return False
-    if any(_counts_up(sample.numerals(row)) for row in sample.rows if row is not first):
+    if any(_is_a_scale(sample.numerals(row)) for row in sample.rows if row is not first):
         return False
     # pandas numbers its columns unless told their names, and leaves its index's name empty.
     numbered = [str(column) for column in range(sample.width)]
@@ -191,11 +194,16 @@ def _numbers_are_names(sample: _Sample, first: _Row) -> bool:
     )
 
 
-def _counts_up(cells: list[str]) -> bool:
-    if len(cells) < 2 or not all(cell.isdecimal() for cell in cells):
+def _is_a_scale(cells: list[str]) -> bool:
+    """Whether the numbers count, or are in order as years or wavelengths are."""
+    if len(cells) < 2 or not all(re.fullmatch(r"\d+(?:[.,]\d+)?", cell) for cell in cells):
         return False
-    steps = {int(after) - int(before) for before, after in pairwise(cells)}
-    return steps == {1} or (len(cells) > 2 and len(steps) == 1 and min(steps) > 0)
+    numbers = [float(cell.replace(",", ".")) for cell in cells]
+    steps = {after - before for before, after in pairwise(numbers)}
+    years = all(re.fullmatch(r"(?:19|20)\d\d", cell) for cell in cells)
+    even = len(cells) > 2 and len(steps) == 1
+    in_order = min(steps) > 0 or max(steps) < 0
+    return steps == {1} or (in_order and (years or even or len(cells) > _ORDERED_BY_CHANCE))
 
 
 def _check_not_decimal_commas(sample: _Sample, first: _Row) -> None:

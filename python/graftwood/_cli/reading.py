@@ -86,16 +86,27 @@ def _from_text(text: str, options: TextOptions) -> Table:
     except pl.exceptions.PolarsError:
         cells = _split_irregular(data.decode(), layout)
 
-    filled = cells.select((pl.all().str.strip_chars_start() != "").fill_null(False))
-    records = filled.select(pl.any_horizontal(pl.all())).to_series().arg_true()
+    records = _filled_rows(cells)
     # A separator at the end of each line makes a column with no name and no cells.
     names = layout.names or [""] * layout.width
     width = layout.width
-    while width > 1 and not names[width - 1].strip() and not filled[:, width - 1].any():
+    while width > 1 and not names[width - 1].strip() and _blank(cells[:, width - 1]).all():
         width -= 1
     cells = cells[:, :width] if len(records) == cells.height else cells[records, :width]
     header = layout.names and layout.names[:width]
     return Table(cells, header, layout.separator, layout.first_line, records, layout.skipped)
+
+
+def _blank(cells: pl.Series) -> pl.Series:
+    return (cells.str.strip_chars_start() == "").fill_null(True)
+
+
+def _filled_rows(cells: pl.DataFrame) -> pl.Series:
+    empty = _blank(cells[:, 0])
+    for column in cells[:, 1:]:
+        if empty.any():
+            empty &= _blank(column)
+    return (~empty).arg_true()
 
 
 def _split_regular(data: bytes, layout: Layout) -> pl.DataFrame:
@@ -127,9 +138,9 @@ def _squeeze_spaces(data: bytes) -> bytes:
     return codes[1:-1].tobytes().replace(b"\xff", b"")
 
 
-def _split_irregular(body: str, layout: Layout) -> pl.DataFrame:
+def _split_irregular(body: str, layout: Layout, quote: str | None = '"') -> pl.DataFrame:
     """Split rows with a stray quote or spare separators, or say which line is at fault."""
-    reader = csv.reader(lines_of(body), delimiter=layout.separator, strict=True)
+    reader = csv.reader(lines_of(body), delimiter=layout.separator, quotechar=quote, strict=True)
     rows, line = [], layout.first_line
     try:
         for cells in reader:
@@ -140,6 +151,9 @@ def _split_irregular(body: str, layout: Layout) -> pl.DataFrame:
             rows.append([cell or None for cell in (cells + [""] * layout.width)[: layout.width]])
             line = layout.first_line + reader.line_num
     except csv.Error as error:
+        # Plain TSV has no quoting: its cells may hold anything but a tab or a line end.
+        if layout.separator == "\t" and quote:
+            return _split_irregular(body, layout, quote=None)
         raise ValueError(f"line {line} has a quote that doesn't enclose a whole cell") from error
     schema = dict.fromkeys(positional_names(layout.width), pl.String)
     return pl.DataFrame(rows, schema=schema, orient="row")
