@@ -231,7 +231,8 @@ def test_plots_reach_matplotlib():
     from matplotlib.figure import Figure
 
     X, truth = blobs()
-    result = gw.chameleon(X, 3)
+    result = gw.chameleon(pd.DataFrame(X, columns=["width", "height"]), 3)
+    assert result.plot(ax=Figure().subplots()).get_xlabel() == "width"
     for draw in (
         result.plot,
         result.plot_dendrogram,

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from graftwood import _checks, _core, _storage, _summary
-from graftwood._arrays import read_only
+from graftwood._arrays import column_names, read_only
 from graftwood._control import Control, Progress
 from graftwood._drawing import draw_dendrogram, draw_scatter
 from graftwood._fit import Fit
@@ -172,8 +172,10 @@ class Clustering:
 
         `X` places them elsewhere, such as in a UMAP layout. Needs the extra `plot`.
         """
-        points = self._fit.require_points("plot() without X") if X is None else X
-        return draw_scatter(points, self.labels, ax)
+        if X is not None:
+            return draw_scatter(X, self.labels, column_names(X), ax)
+        points = self._fit.require_points("plot() without X")
+        return draw_scatter(points, self.labels, self._fit.features.names, ax)
 
     def plot_dendrogram(self, n_leaves: int = 30, *, ax: "Axes | None" = None) -> "Axes":
         """Draw the top of the tree, down to `n_leaves` branches. Needs the extra `plot`."""

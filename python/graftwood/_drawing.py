@@ -14,10 +14,12 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-def draw_scatter(X: ArrayLike, labels: Integers, ax: "Axes | None") -> "Axes":
+def draw_scatter(
+    X: ArrayLike, labels: Integers, names: tuple[str, ...] | None, ax: "Axes | None"
+) -> "Axes":
     with needs_extra("plot", "Plotting"):
         from graftwood._plots import scatter
-    return scatter(_points(X, len(labels)), labels, ax=ax)
+    return scatter(_points(X, len(labels)), labels, names=names, ax=ax)
 
 
 def draw_dendrogram(linkage: Doubles, labels: Integers, n_leaves: int, ax: "Axes | None") -> "Axes":
