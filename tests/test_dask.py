@@ -170,7 +170,7 @@ def test_on_a_cluster_copies_across_chunks_share_a_label(client):
 
 def test_on_a_cluster_approximate_search_has_its_recall(client):
     points = np.random.default_rng(0).normal(size=(3000, 16))
-    found = gw.knn(chunked(points, 250), 10, exact=False)
+    found = gw.knn(chunked(points, 375), 10, exact=False)
     assert not found.exact
     assert 0.95 <= recall(found, points) < 1
     listed = np.linalg.norm(points[found.indices] - points[:, None], axis=2)

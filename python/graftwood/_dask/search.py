@@ -1,5 +1,6 @@
 """What `knn` and `chameleon` do with a Dask array."""
 
+import math
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -15,9 +16,9 @@ from graftwood._dask.lists import Block, Lists, Question, search
 from graftwood._dask.regroup import Rows, by_rows, count_cells, read, regroup
 from graftwood._neighbors import Neighbors
 
-# Approximate search costs at least OVERLAP searches of each cell. While a row has fewer cells to
-# visit than this, exact search is not many times slower.
-_CHEAP_VISITS = 3 * OVERLAP
+# A round takes each row to OVERLAP cells. While exact search has it visit no more than these, exact
+# search is about as fast, or for "auto" not many times slower.
+_CHEAP_VISITS = {False: OVERLAP, "auto": 3 * OVERLAP, True: math.inf}
 
 
 def of_rows(X: Any, question: Question, report: Callback) -> Neighbors:
@@ -78,7 +79,7 @@ def _search_rows(X: Any, question: Question, report: Callback) -> tuple[Rows, Li
     visitors = count_visitors(blocks, lists, cells)
     visits = visitors.sum() / rows.n_rows
 
-    if question.exact is not True and not (cells_are_exact and visits <= _CHEAP_VISITS):
+    if not cells_are_exact or visits > _CHEAP_VISITS[question.exact]:
         # Data with no structure to find would need more rounds than exact search costs.
         n_rounds = max(2, int(visits / OVERLAP))
         if improved := _search_approximately(blocks, lists, question, n_rounds, report):
