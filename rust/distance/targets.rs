@@ -57,7 +57,8 @@ impl<'a> Targets<'a> {
     }
 
     fn cell(&mut self, target: usize, column: usize) -> &mut f64 {
-        let groups = &mut self.lanes[target / Self::BATCH * self.columns + column];
+        let groups =
+            &mut self.lanes[target / Self::BATCH * self.columns + place_of(column, self.columns)];
         &mut groups[target / LANES % GROUPS].0[target % LANES]
     }
 
@@ -92,6 +93,13 @@ impl<'a> Targets<'a> {
     }
 }
 
+/// Columns are stored in the order in which they are summed, so that memory is read in one sweep.
+#[inline(always)]
+fn place_of(column: usize, columns: usize) -> usize {
+    let partial = column % LANES;
+    partial * (columns / LANES) + partial.min(columns % LANES) + column / LANES
+}
+
 /// Fills `keys` from the batches in `lanes`, leaving out the first `skipped` targets.
 #[inline(always)]
 fn keys_to_lanes<S: Simd, N: Norm>(
@@ -109,7 +117,7 @@ fn keys_to_lanes<S: Simd, N: Norm>(
             simd,
             columns,
             #[inline(always)]
-            |group, column| batch[column][group].load(simd) - source[column],
+            |group, column| batch[place_of(column, columns)][group].load(simd) - source[column],
         );
         let mut whole = [[0.0; LANES]; GROUPS];
         for (group, found) in whole.iter_mut().zip(found) {

@@ -14,6 +14,9 @@ use crate::runtime::Run;
 /// Up to this many columns a k-d tree always wins, and beyond the second it is not even tried.
 const TREE_COLUMNS: std::ops::RangeInclusive<usize> = 5..=32;
 
+/// With more columns than this, the error of the tiles' screen would let every pair through.
+const MAX_TILE_COLUMNS: usize = 1 << 20;
+
 /// Whether a search may miss neighbours to save time. Reported distances are always exact.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 pub enum Search {
@@ -71,7 +74,8 @@ impl<'a> Index<'a> {
     /// A tree or tiles.
     pub fn over_points(points: Points<'a>, k: usize, search: Search, run: &Run) -> Result<Self> {
         let columns = points.columns();
-        if !points.metric.sums_squares() || columns <= *TREE_COLUMNS.start() || k == 0 {
+        let suits_tiles = (TREE_COLUMNS.start() + 1..=MAX_TILE_COLUMNS).contains(&columns);
+        if !(suits_tiles && points.metric.sums_squares() && k > 0) {
             return KdTree::build(points, run).map(Self::Tree);
         }
         if columns <= *TREE_COLUMNS.end() {

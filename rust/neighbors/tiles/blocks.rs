@@ -38,7 +38,7 @@ impl Shape {
     pub fn exact(points: Points) -> Self {
         // A block must fit the second-level cache. It also meets itself twice, which is cheap
         // only while it is a small share of all the points.
-        let loose_len = ((1 << 17) / points.columns()).min(4 * points.len().isqrt());
+        let loose_len = ((1 << 18) / points.columns()).min(4 * points.len().isqrt());
         Self { max_len: 384, loose_len, seed: 0 }
     }
 }

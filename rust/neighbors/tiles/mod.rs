@@ -1,7 +1,7 @@
-//! Brute force for many columns, at the speed of a single-precision matrix product.
+//! Brute force for many columns, at the speed of a matrix product.
 //!
 //! Points are grouped into compact blocks. Two blocks that the triangle inequality cannot keep
-//! apart are screened against each other in `f32`, and the few pairs that pass are measured in
+//! apart are screened against each other in 16-bit integers, and the few pairs that pass are measured in
 //! `f64`. Rows are read from the input as they are needed, so nothing is copied.
 
 mod approximate;
@@ -10,6 +10,7 @@ mod exact;
 mod kept;
 mod panel;
 mod recall;
+mod rounding;
 mod shortlists;
 
 use std::borrow::Cow;

@@ -1,29 +1,19 @@
-//! Screens candidates against a block of queries in `f32`, and measures those that pass in `f64`.
+//! Screens candidates against a block of queries, and measures the pairs that pass in `f64`.
 //!
-//! Rows are centred on the block and scaled to its size before they are rounded, so the error
-//! follows the distances at hand, not the data's offset. With `q` and `c` the rounded rows, `d`
-//! columns and `u = 2^-24`, `|q|² + |c|² - 2 q·c` is within `(2d + 16) u (|q|² + |c|²)` of the
-//! true key: `4u` from rounding the rows, `d u` each from the norms and the product, and the rest
-//! for the sums that follow. A pair is dropped only if it is out of bounds by more than that.
+//! A pair is dropped only if its estimated key is out of bounds by more than the estimate's error.
 
-use bytemuck::{Pod, Zeroable};
-use fearless_simd::{f32x16, mask32x16, prelude::*, u32x16};
+use bytemuck::Zeroable;
+use fearless_simd::{f32x16, i16x32, i32x16, mask32x16, prelude::*, u16x32, u32x16};
 
 use super::Goal;
 use super::blocks::Block;
+use super::rounding::{Rounder, WIDTH, Words};
 use crate::distance::Points;
 use crate::distance::kernel::{Squares, pair_key};
 use crate::runtime::simd::vectorized;
 
-/// Queries per vector.
-const WIDTH: usize = 16;
-
 /// Candidates screened at once. With the vectors of queries, their sums fill the registers.
 const BATCH: usize = 6;
-
-/// Limits are rounded up to at least the first, which covers underflow. Past the second, a
-/// candidate's norm could overflow, so everything passes.
-const LIMIT_RANGE: (f32, f32) = (1e-30, 1e30);
 
 /// Whose lists a pair is for.
 #[derive(Clone, Copy, PartialEq)]
@@ -36,25 +26,14 @@ pub enum Pairing {
     Foreign,
 }
 
-/// One value for each of sixteen queries.
-#[derive(Clone, Copy, Pod, Zeroable)]
-#[repr(C, align(64))]
-struct Vector([f32; WIDTH]);
-
-impl Vector {
-    #[inline(always)]
-    fn load<S: Simd>(&self, simd: S) -> f32x16<S> {
-        f32x16::load_array_ref(simd, &self.0)
-    }
-}
-
-/// Sixteen queries. Norms and limits are halved, which saves doubling every product.
-#[derive(Clone, Copy)]
+/// Sixteen queries, each described as a [`Candidate`] is. Spare lanes have infinite norms.
+#[derive(Clone, Copy, Zeroable)]
+#[repr(align(64))]
 struct Group {
-    /// Lower bounds. Spare lanes hold infinity.
-    half_norms: Vector,
-    half_limits: Vector,
     labels: [u32; WIDTH],
+    half_norms: [f32; WIDTH],
+    units: [f32; WIDTH],
+    half_limits: [f32; WIDTH],
 }
 
 impl Group {
@@ -62,14 +41,29 @@ impl Group {
     fn has_label<S: Simd>(&self, simd: S, label: u32) -> mask32x16<S> {
         u32x16::load_array_ref(simd, &self.labels).simd_eq(label)
     }
+
+    /// Estimates of half the keys to a candidate, with the norms weighted by `weight`.
+    #[inline(always)]
+    fn half_keys<S: Simd>(
+        &self,
+        candidate: &Candidate,
+        products: i32x16<S>,
+        weight: f32,
+    ) -> f32x16<S> {
+        let simd = products.simd;
+        let half_norms = f32x16::load_array_ref(simd, &self.half_norms) + candidate.half_norm;
+        let products = products.to_float::<f32x16<S>>() * f32x16::load_array_ref(simd, &self.units);
+        products.mul_add(-candidate.unit, half_norms * weight)
+    }
 }
 
-/// A candidate in the current batch.
+/// A point in the current batch, as the [`Rounder`] describes it.
 #[derive(Clone, Copy, Default)]
 struct Candidate {
     rank: u32,
     label: u32,
     half_norm: f32,
+    unit: f32,
     half_limit: f32,
 }
 
@@ -80,19 +74,16 @@ pub struct Panel<'a> {
     members: &'a [u32],
     block: &'a Block,
     goal: &'a dyn Goal,
-    /// A power of two that brings the block's radius near 1.
-    scale: f64,
-    /// The share of two rows' norms that their estimated key may be off by.
-    error: f32,
+    rounder: Rounder<'a>,
     /// The label that all the queries have, if they do.
     shared_label: Option<u32>,
-    /// The rounded queries, by group and then by column.
-    coordinates: Vec<Vector>,
+    /// The rounded queries, by group and then by pair of columns.
+    coordinates: Vec<Words>,
     groups: Vec<Group>,
     reach: f64,
     batch: [Candidate; BATCH],
-    /// The rounded rows of the batch, each padded with zeros to whole vectors.
-    batch_rows: Vec<Vector>,
+    /// The rounded rows of the batch.
+    batch_rows: Vec<Words>,
     scratch: [Vec<f64>; 2],
 }
 
@@ -104,40 +95,32 @@ impl<'a> Panel<'a> {
         block: &'a Block,
         goal: &'a dyn Goal,
     ) -> Self {
-        let (columns, n_groups) = (points.columns(), members.len().div_ceil(WIDTH));
-        let spare = Group {
-            half_norms: Vector([f32::INFINITY; WIDTH]),
-            half_limits: Vector::zeroed(),
-            labels: [0; WIDTH],
-        };
-        let first_label = goal.label(members[0]);
+        let (words, n_groups) = (points.columns().div_ceil(2), members.len().div_ceil(WIDTH));
+        let (rounder, label) = (Rounder::new(block), goal.label(members[0]));
         let mut panel = Self {
             queries,
             points,
             members,
             block,
             goal,
-            scale: libm::scalbn(1.0, -libm::frexp(block.radius).1.max(-500)),
-            error: (columns + 8) as f32 * f32::EPSILON,
-            shared_label: members
-                .iter()
-                .all(|&q| goal.label(q) == first_label)
-                .then_some(first_label),
-            coordinates: vec![Vector::zeroed(); n_groups * columns],
-            groups: vec![spare; n_groups],
+            shared_label: members.iter().all(|&rank| goal.label(rank) == label).then_some(label),
+            coordinates: vec![Words::zeroed(); n_groups * words],
+            groups: vec![Group { half_norms: [f32::INFINITY; WIDTH], ..Group::zeroed() }; n_groups],
             reach: f64::INFINITY,
             batch: Default::default(),
-            batch_rows: vec![Vector::zeroed(); BATCH * columns.div_ceil(WIDTH)],
+            batch_rows: vec![Words::zeroed(); BATCH * rounder.row_len()],
             scratch: [points.rows.scratch(), points.rows.scratch()],
+            rounder,
         };
         vectorized!(simd => for (query, &rank) in members.iter().enumerate() {
-            members.get(query + 2).inspect(|&&ahead| queries.prefetch(ahead));
-            let (group, lane) = (query / WIDTH, query % WIDTH);
-            panel.groups[group].half_norms.0[lane] = panel.round_row(simd, queries, rank, 0);
-            panel.groups[group].labels[lane] = goal.label(rank);
-            let row: &[f32] = bytemuck::cast_slice(&panel.batch_rows);
-            for (vector, &value) in panel.coordinates[group * columns..][..columns].iter_mut().zip(row) {
-                vector.0[lane] = value;
+            members.get(query + 4).inspect(|&&ahead| queries.prefetch(ahead));
+            let (group, lane) = (&mut panel.groups[query / WIDTH], query % WIDTH);
+            group.labels[lane] = goal.label(rank);
+            group.half_norms[lane] = panel.rounder.center(simd, queries, rank);
+            group.units[lane] = panel.rounder.round(simd, &mut panel.batch_rows);
+            let stored = &mut panel.coordinates[query / WIDTH * words..][..words];
+            for (stored, &word) in stored.iter_mut().zip(bytemuck::cast_slice(&panel.batch_rows)) {
+                stored.0[lane] = word;
             }
         });
         panel.read_bounds();
@@ -157,45 +140,6 @@ impl<'a> Panel<'a> {
         self.screen(self.members, Pairing::OneWay);
     }
 
-    /// Limits each query to the `k`-th least upper bound on its keys within the block.
-    ///
-    /// Without this, each list would be filled, and refilled, with far points first.
-    #[inline(always)]
-    fn estimate_limits<S: Simd>(&mut self, simd: S) {
-        let (k, infinity) = (self.goal.k(), f32x16::splat(simd, f32::INFINITY));
-        let mut least = vec![infinity; self.groups.len() * k];
-        for batch in self.members.chunks(BATCH) {
-            for (place, &rank) in batch.iter().enumerate() {
-                self.batch[place].half_norm = self.round_row(simd, self.points, rank, place);
-                self.batch[place].label = self.goal.label(rank);
-            }
-            for (g, (group, least)) in self.groups.iter().zip(least.chunks_mut(k)).enumerate() {
-                let mut at_most = [infinity; BATCH];
-                let products = self.products::<S, 1>(simd, g);
-                for (place, candidate) in self.batch[..batch.len()].iter().enumerate() {
-                    let half_norms = group.half_norms.load(simd) + candidate.half_norm;
-                    let bound = half_norms * self.lower_to_upper() - products[place][0];
-                    at_most[place] = group.has_label(simd, candidate.label).select(infinity, bound);
-                }
-                for held in least {
-                    for bound in &mut at_most {
-                        (*held, *bound) = (held.min(*bound), held.max(*bound));
-                    }
-                }
-            }
-        }
-        for (group, least) in self.groups.iter_mut().zip(least.chunks(k)) {
-            let limits = (least[k - 1] + LIMIT_RANGE.0).min(group.half_limits.load(simd));
-            limits.store_array(&mut group.half_limits.0);
-        }
-    }
-
-    /// The factor that turns lower bounds on norms into upper bounds, with room for its own rounding.
-    #[inline(always)]
-    fn lower_to_upper(&self) -> f32 {
-        (1.0 + 2.0 * self.error) / (1.0 - self.error).max(f32::EPSILON)
-    }
-
     /// Offers the goal every pair of a query and a candidate that it may want.
     pub fn screen(&mut self, candidates: &[u32], pairing: Pairing) {
         if vectorized!(simd => self.screen_all(simd, candidates, pairing)) {
@@ -208,34 +152,58 @@ impl<'a> Panel<'a> {
         self.reach = 0.0;
         for (query, (&rank, offset)) in self.members.iter().zip(&self.block.offsets).enumerate() {
             let bound = self.goal.bound(rank);
-            self.groups[query / WIDTH].half_limits.0[query % WIDTH] = self.half_limit(bound);
+            self.groups[query / WIDTH].half_limits[query % WIDTH] = self.rounder.half_limit(bound);
             self.reach = self.reach.max(offset + bound.sqrt());
         }
     }
 
-    /// Half of a bound on keys, in the panel's units and rounded up.
+    /// Limits each query to the `k`-th least upper bound on its keys within the block.
+    ///
+    /// Without this, each list would be filled, and refilled, with far points first.
     #[inline(always)]
-    fn half_limit(&self, bound: f64) -> f32 {
-        let limit = (bound * self.scale * self.scale * 0.500_001) as f32;
-        if limit > LIMIT_RANGE.1 { f32::INFINITY } else { limit + LIMIT_RANGE.0 }
+    fn estimate_limits<S: Simd>(&mut self, simd: S) {
+        let (k, infinity) = (self.goal.k(), f32x16::splat(simd, f32::INFINITY));
+        let mut least = vec![infinity; self.groups.len() * k];
+        for batch in self.members.chunks(BATCH) {
+            for (place, &rank) in batch.iter().enumerate() {
+                let half_norm = self.rounder.center(simd, self.points, rank);
+                self.admit(simd, place, (rank, self.goal.label(rank)), half_norm, -1.0);
+            }
+            for (g, (group, least)) in self.groups.iter().zip(least.chunks_mut(k)).enumerate() {
+                let mut at_most = [infinity; BATCH];
+                let products = self.products::<S, 1>(simd, g);
+                for (place, candidate) in self.batch[..batch.len()].iter().enumerate() {
+                    let keys =
+                        group.half_keys(candidate, products[place][0], self.rounder.add_error());
+                    at_most[place] = group.has_label(simd, candidate.label).select(infinity, keys);
+                }
+                for held in least {
+                    for keys in &mut at_most {
+                        (*held, *keys) = (held.min(*keys), held.max(*keys));
+                    }
+                }
+            }
+        }
+        for (group, least) in self.groups.iter_mut().zip(least.chunks(k)) {
+            for (limit, &kth) in group.half_limits.iter_mut().zip(least[k - 1].as_array()) {
+                *limit = limit.min(Rounder::raise(kth));
+            }
+        }
     }
 
-    /// Rounds a row into one place of the batch, and returns a lower bound on half its squared norm.
+    /// Puts the row last centred, with its rank and label, in one place of the batch.
     #[inline(always)]
-    fn round_row<S: Simd>(&mut self, simd: S, source: Points, rank: u32, place: usize) -> f32 {
-        let vectors = self.batch_rows.len() / BATCH;
-        let rounded = &mut self.batch_rows[place * vectors..][..vectors];
-        let row = source.row(rank, &mut self.scratch[0]).iter().zip(&self.block.center);
-        for (rounded, (value, center)) in
-            bytemuck::cast_slice_mut::<_, f32>(rounded).iter_mut().zip(row)
-        {
-            *rounded = ((value - center) * self.scale) as f32;
-        }
-        let mut squares = f32x16::splat(simd, 0.0);
-        for vector in rounded {
-            squares = vector.load(simd).mul_add(vector.load(simd), squares);
-        }
-        squares.reduce_sum() * (0.5 - 0.5 * self.error)
+    fn admit<S: Simd>(
+        &mut self,
+        simd: S,
+        place: usize,
+        (rank, label): (u32, u32),
+        half_norm: f32,
+        bound: f64,
+    ) {
+        let unit = self.rounder.round(simd, &mut self.batch_rows[place * self.rounder.row_len()..]);
+        self.batch[place] =
+            Candidate { rank, label, half_norm, unit, half_limit: self.rounder.half_limit(bound) };
     }
 
     /// Returns whether any candidate was near enough to be screened.
@@ -252,14 +220,13 @@ impl<'a> Panel<'a> {
                     }
                 }
                 let bound = if pairing == Pairing::Mutual { self.goal.bound(rank) } else { -1.0 };
-                let half_norm = self.round_row(simd, self.points, rank, len);
-                self.batch[len] =
-                    Candidate { rank, label, half_norm, half_limit: self.half_limit(bound) };
+                let half_norm = self.rounder.center(simd, self.points, rank);
                 // The triangle inequality again, now for this one candidate.
-                let within = self.reach.max(self.block.radius + bound.sqrt()) * self.scale;
-                let is_far =
-                    f64::from(half_norm.min(LIMIT_RANGE.1)) > 0.500_001 * within * within + 1e-30;
-                len += usize::from(!is_far);
+                let within = self.reach.max(self.block.radius + bound.sqrt());
+                if half_norm <= self.rounder.half_limit(within * within) {
+                    self.admit(simd, len, (rank, label), half_norm, bound);
+                    len += 1;
+                }
             }
             if len == BATCH || (len > 0 && place + 1 == candidates.len()) {
                 self.screen_batch(simd, len, pairing);
@@ -294,69 +261,66 @@ impl<'a> Panel<'a> {
     ) {
         let products = self.products::<S, GROUPS>(simd, first);
         let groups = &self.groups[first..first + GROUPS];
-        let mut passes = [[0u16; GROUPS]; BATCH];
-        let mut any_pass = 0u32;
+        let mut fails = [u16::MAX; 2 * WIDTH];
         for (place, candidate) in self.batch.iter().enumerate() {
             for (g, group) in groups.iter().enumerate() {
-                let at_least =
-                    group.half_norms.load(simd) + candidate.half_norm - products[place][g];
+                let at_least = group.half_keys(candidate, products[place][g], 1.0);
+                let limits =
+                    f32x16::load_array_ref(simd, &group.half_limits).max(candidate.half_limit);
                 // An overflow gives NaN, which is above no limit, so the pair gets measured.
-                let fails =
-                    at_least.simd_gt(group.half_limits.load(simd).max(candidate.half_limit));
-                let is_own = group.has_label(simd, candidate.label);
-                passes[place][g] = !(fails | is_own).to_bitmask() as u16;
-                any_pass |= u32::from(passes[place][g] != 0) << (place * GROUPS + g);
+                fails[place * GROUPS + g] = at_least.simd_gt(limits).to_bitmask() as u16;
             }
         }
+        let mut any_pass = u16x32::load_array(simd, fails).simd_ne(u16::MAX).to_bitmask();
         any_pass &= (1 << (len * GROUPS)) - 1;
         while any_pass != 0 {
             let index = any_pass.trailing_zeros() as usize;
             any_pass &= any_pass - 1;
-            let (place, g) = (index / GROUPS, index % GROUPS);
-            self.confirm(simd, place, first + g, passes[place][g], pairing);
+            self.confirm(simd, index / GROUPS, first + index % GROUPS, !fails[index], pairing);
         }
     }
 
-    /// The dot products of the batch with `GROUPS` groups of queries: nearly all of the work.
+    /// The dot products of the batch with `GROUPS` groups of queries: most of the work.
     #[inline(always)]
     fn products<S: Simd, const GROUPS: usize>(
         &self,
         simd: S,
         first: usize,
-    ) -> [[f32x16<S>; GROUPS]; BATCH] {
-        let columns = self.points.columns();
-        let batch_rows: &[f32] = bytemuck::cast_slice(&self.batch_rows);
-        let mut rows = [&batch_rows[..columns]; BATCH];
+    ) -> [[i32x16<S>; GROUPS]; BATCH] {
+        let words = self.points.columns().div_ceil(2);
+        let batch_rows: &[i32] = bytemuck::cast_slice(&self.batch_rows);
+        let mut rows = [&batch_rows[..words]; BATCH];
         for (place, row) in rows.iter_mut().enumerate() {
-            *row = &batch_rows[place * (batch_rows.len() / BATCH)..][..columns];
+            *row = &batch_rows[place * self.rounder.row_len() * WIDTH..][..words];
         }
-        let mut groups = [&self.coordinates[..columns]; GROUPS];
+        let mut groups = [&self.coordinates[..words]; GROUPS];
         for (g, group) in groups.iter_mut().enumerate() {
-            *group = &self.coordinates[(first + g) * columns..][..columns];
+            *group = &self.coordinates[(first + g) * words..][..words];
         }
-        let mut sums = [[f32x16::splat(simd, 0.0); GROUPS]; BATCH];
-        for column in 0..columns {
+        let mut sums = [[i32x16::splat(simd, 0); GROUPS]; BATCH];
+        for word in 0..words {
             for place in 0..BATCH {
-                let value = f32x16::splat(simd, rows[place][column]);
+                let pair: i16x32<S> = i32x16::splat(simd, rows[place][word]).bitcast();
                 for g in 0..GROUPS {
-                    sums[place][g] = groups[g][column].load(simd).mul_add(value, sums[place][g]);
+                    sums[place][g] += groups[g][word].load(simd).pairwise_dot_product(pair);
                 }
             }
         }
         sums
     }
 
-    /// Measures one candidate against the queries of a group whose bit is set in `lanes`.
+    /// Measures one candidate against the queries of a group whose bit is set in `passed`.
     #[inline(always)]
     fn confirm<S: Simd>(
         &mut self,
         simd: S,
         place: usize,
         group: usize,
-        mut lanes: u16,
+        passed: u16,
         pairing: Pairing,
     ) {
-        let candidate = self.batch[place].rank;
+        let Candidate { rank: candidate, label, .. } = self.batch[place];
+        let mut lanes = passed & !self.groups[group].has_label(simd, label).to_bitmask() as u16;
         if pairing == Pairing::Mutual {
             self.goal.prefetch(candidate);
         }
@@ -371,12 +335,11 @@ impl<'a> Panel<'a> {
             if key <= self.goal.bound(query) {
                 self.goal.offer(query, candidate, key);
             }
-            let limit = self.half_limit(self.goal.bound(query));
-            let held = &mut self.groups[group].half_limits.0[lane];
-            *held = held.min(limit);
+            let limit = &mut self.groups[group].half_limits[lane];
+            *limit = limit.min(self.rounder.half_limit(self.goal.bound(query)));
             if pairing == Pairing::Mutual && key <= self.goal.bound(candidate) {
                 self.goal.offer(candidate, query, key);
-                self.batch[place].half_limit = self.half_limit(self.goal.bound(candidate));
+                self.batch[place].half_limit = self.rounder.half_limit(self.goal.bound(candidate));
             }
         }
     }

@@ -1,0 +1,32 @@
+"""The clock that the speed benchmarks share."""
+
+import os
+import time
+from collections.abc import Callable
+
+from threadpoolctl import threadpool_info
+
+from graftwood import _core
+
+# Idle OpenMP and BLAS threads spin for a while, and would slow whoever is timed next.
+SETTLE_SECONDS = 0.15
+
+
+def best_time(call: Callable[[], object], patience: float = 1.0) -> float:
+    """The least of several timings: at least three, unless they take over `patience` seconds."""
+    time.sleep(SETTLE_SECONDS)
+    times: list[float] = []
+    while not times or sum(times) < (patience if len(times) < 3 else patience / 10):
+        start = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def show(seconds: float) -> str:
+    return f"{seconds:.3g} s" if seconds >= 1 else f"{seconds * 1e3:.3g} ms"
+
+
+def describe_machine() -> str:
+    kernels = {pool["architecture"] for pool in threadpool_info() if "architecture" in pool}
+    return f"{os.cpu_count()} cores; graftwood on {_core.instruction_set()}; BLAS on {kernels}"
