@@ -105,7 +105,7 @@ fn most_central(
         totals.par_iter_mut().zip(candidates).with_min_len(64).try_for_each_init(
             || (targets.scratch(), vec![0.0; stripe.len()]),
             |(scratch, distances), (total, &row)| {
-                targets.keys((space, row as usize), 0, distances, scratch);
+                targets.keys((space, row as usize), 0, [distances], scratch);
                 space.to_distances(distances);
                 let weighted = distances.iter().zip(stripe);
                 *total += weighted.map(|(d, other)| d * f64::from(other.copies)).sum::<f64>();

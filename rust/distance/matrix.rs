@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use rayon::prelude::*;
 
 use super::table::row_start;
+use super::targets::SOURCES;
 use super::{Metric, Space, Targets};
 use crate::Result;
 use crate::error::ensure;
@@ -13,10 +14,10 @@ use crate::runtime::{Run, memory};
 
 /// The output is filled in stripes of columns, whose coordinates number about this many, so that
 /// they stay in the second-level cache.
-const STRIPE_VALUES: usize = 1 << 15;
+const STRIPE_VALUES: usize = 1 << 16;
 
-/// Keys become distances this many at a time, while they are in the first-level cache.
-const SEGMENT: usize = 1024;
+/// Lines per task.
+const BAND: usize = 4 * SOURCES;
 
 /// Narrower rows are cheaper to measure twice than to copy across the diagonal.
 const MIRROR_WIDTH: usize = 24;
@@ -67,22 +68,21 @@ fn fill(sources: &Space, targets: &Space, mut lines: Vec<&mut [f64]>, run: &Run)
         let end = n.min(start + stripe_len);
         let stripe = Targets::new(targets, (start as u32..end as u32).collect());
         let reaching = lines.partition_point(|line| n - line.len() < end);
-        let bands = lines[..reaching].par_chunks_mut(16).enumerate();
+        let bands = lines[..reaching].par_chunks_mut(BAND).enumerate();
         bands.try_for_each_init(
             || stripe.scratch(),
             |scratch, (band, lines)| {
-                let mut filled = 0;
-                for (row, line) in (band * 16..).zip(lines) {
-                    let missing = n - line.len();
-                    let first = start.max(missing);
-                    let segments = line[first - missing..end - missing].chunks_mut(SEGMENT);
-                    for (offset, segment) in (first - start..).step_by(SEGMENT).zip(segments) {
-                        stripe.keys((sources, row), offset, segment, scratch);
-                        targets.to_distances(segment);
+                for (row, lines) in (band * BAND..).step_by(SOURCES).zip(lines.chunks_mut(SOURCES))
+                {
+                    let mut parts: [&mut [f64]; SOURCES] = Default::default();
+                    for (part, line) in parts.iter_mut().zip(lines) {
+                        let missing = n - line.len();
+                        *part = &mut line[start.max(missing) - missing..end - missing];
                     }
-                    filled += end - first;
+                    measure(&stripe, (sources, row), &mut parts, scratch);
+                    parts.iter_mut().for_each(|part| targets.to_distances(part));
                 }
-                run.advance(filled);
+                run.advance(lines.iter().map(|line| end - start.max(n - line.len())).sum());
                 run.check()
             },
         )?;
@@ -90,9 +90,29 @@ fn fill(sources: &Space, targets: &Space, mut lines: Vec<&mut [f64]>, run: &Run)
     Ok(())
 }
 
+/// Fills each of `parts` with keys to the last targets: together as far back as the shortest goes.
+fn measure(
+    targets: &Targets,
+    (sources, row): (&Space, usize),
+    parts: &mut [&mut [f64]; SOURCES],
+    scratch: &mut [f64],
+) {
+    let shared = parts[SOURCES - 1].len();
+    for (row, part) in (row..).zip(parts.iter_mut()).filter(|(_, part)| part.len() > shared) {
+        let (first, own) = (targets.len() - part.len(), part.len() - shared);
+        targets.keys((sources, row), first, [&mut part[..own]], scratch);
+    }
+    if shared > 0 {
+        let tails = parts.each_mut().map(|part| {
+            let own = part.len() - shared;
+            &mut part[own..]
+        });
+        targets.keys((sources, row), targets.len() - shared, tails, scratch);
+    }
+}
+
 /// Copies the upper triangle to the lower, a band of rows per task.
 fn mirror(distances: &mut [f64], n: usize, run: &Run) -> Result<()> {
-    const BAND: usize = 32;
     let cells = memory::shared_bits(distances);
     (0..n.div_ceil(BAND)).into_par_iter().try_for_each(|band| {
         let rows = band * BAND..n.min((band + 1) * BAND);

@@ -8,7 +8,10 @@ use super::sets::jaccard;
 use crate::runtime::simd::vectorized;
 
 /// This many groups of eight targets are summed at once, to hide the latency of addition.
-const GROUPS: usize = 4;
+const GROUPS: usize = 2;
+
+/// Measuring from this many rows at once reads the targets that much less often.
+pub const SOURCES: usize = 4;
 
 /// Some rows of a space, laid out to be measured against one source row after another.
 pub struct Targets<'a> {
@@ -45,7 +48,7 @@ impl<'a> Targets<'a> {
 
     /// A buffer for [`Self::keys`].
     pub fn scratch(&self) -> Vec<f64> {
-        vec![0.0; self.columns]
+        vec![0.0; SOURCES * self.columns]
     }
 
     /// Removes a target, and puts the last in its place.
@@ -62,30 +65,40 @@ impl<'a> Targets<'a> {
         &mut groups[target / LANES % GROUPS].0[target % LANES]
     }
 
-    /// Fills `keys` for the targets from `first` on, measured from one row of `sources`.
-    pub fn keys(
+    /// Fills line `i` of `keys` for the targets from `first` on, measured from source row `row + i`.
+    ///
+    /// There is one line, or there are [`SOURCES`] of equal length.
+    pub fn keys<const LINES: usize>(
         &self,
         (sources, row): (&Space, usize),
         first: usize,
-        keys: &mut [f64],
+        keys: [&mut [f64]; LINES],
         scratch: &mut [f64],
     ) {
-        let members = &self.members[first..first + keys.len()];
+        let members = &self.members[first..];
         match (self.space, sources) {
             (Space::Rows(_, metric), Space::Rows(sources, _)) => {
                 let lanes = &self.lanes[first / Self::BATCH * self.columns..];
                 with_norm!(*metric, self.columns, N => vectorized!(simd => {
-                    keys_to_lanes::<_, N>(simd, sources.row(row, scratch), lanes, first % Self::BATCH, keys);
+                    let mut rows: [&[f64]; LINES] = [&[]; LINES];
+                    for (line, scratch) in scratch.chunks_mut(self.columns).take(LINES).enumerate() {
+                        rows[line] = sources.row(row + line, scratch);
+                    }
+                    keys_to_lanes::<_, N, LINES>(simd, rows, lanes, first % Self::BATCH, keys);
                 }));
             }
             (Space::Sets(sets), Space::Sets(sources)) => vectorized!(_ => {
-                for (key, &member) in keys.iter_mut().zip(members) {
-                    *key = jaccard(sources.row(row), sets.row(member as usize));
+                for (row, keys) in (row..).zip(keys) {
+                    for (key, &member) in keys.iter_mut().zip(members) {
+                        *key = jaccard(sources.row(row), sets.row(member as usize));
+                    }
                 }
             }),
             (Space::Table(table), _) => {
-                for (key, &member) in keys.iter_mut().zip(members) {
-                    *key = table.get(row, member as usize);
+                for (row, keys) in (row..).zip(keys) {
+                    for (key, &member) in keys.iter_mut().zip(members) {
+                        *key = table.get(row, member as usize);
+                    }
                 }
             }
             _ => unreachable!("sources are prepared as the targets are, and a graph has no scan"),
@@ -102,36 +115,40 @@ fn place_of(column: usize, columns: usize) -> usize {
 
 /// Fills `keys` from the batches in `lanes`, leaving out the first `skipped` targets.
 #[inline(always)]
-fn keys_to_lanes<S: Simd, N: Norm>(
+fn keys_to_lanes<S: Simd, N: Norm, const LINES: usize>(
     simd: S,
-    source: &[f64],
+    mut sources: [&[f64]; LINES],
     lanes: &[[Lanes; GROUPS]],
     mut skipped: usize,
-    mut keys: &mut [f64],
+    mut keys: [&mut [f64]; LINES],
 ) {
-    let columns = N::columns(source.len());
-    let source = &source[..columns];
-    let mut batches = lanes.chunks_exact(columns);
-    while let Some(batch) = batches.next().filter(|_| !keys.is_empty()) {
-        let found = kernel::keys::<S, N, GROUPS>(
+    let columns = N::columns(sources[0].len());
+    sources.iter_mut().for_each(|source| *source = &source[..columns]);
+    let (mut filled, len) = (0, keys[0].len());
+    for batch in lanes.chunks_exact(columns).take((skipped + len).div_ceil(Targets::BATCH)) {
+        // With fewer lines the spare vectors repeat others, and the compiler drops them.
+        let found = kernel::keys::<S, N, { SOURCES * GROUPS }>(
             simd,
             columns,
             #[inline(always)]
-            |group, column| batch[place_of(column, columns)][group].load(simd) - source[column],
+            |vector, column| {
+                let targets = batch[place_of(column, columns)][vector % GROUPS].load(simd);
+                targets - sources[vector / GROUPS % LINES][column]
+            },
         );
-        let mut whole = [[0.0; LANES]; GROUPS];
-        for (group, found) in whole.iter_mut().zip(found) {
-            found.store_array(group);
+        let count = (len - filled).min(Targets::BATCH - skipped);
+        for (line, keys) in keys.iter_mut().enumerate() {
+            let mut whole = [[0.0; LANES]; GROUPS];
+            for (group, whole) in whole.iter_mut().enumerate() {
+                found[line * GROUPS + group].store_array(whole);
+            }
+            // The first branch has a fixed length, so it compiles to plain stores.
+            if count == Targets::BATCH {
+                keys[filled..][..Targets::BATCH].copy_from_slice(whole.as_flattened());
+            } else {
+                keys[filled..][..count].copy_from_slice(&whole.as_flattened()[skipped..][..count]);
+            }
         }
-        let whole = whole.as_flattened();
-        // The first branch has a fixed length, so it compiles to plain stores.
-        if skipped == 0 && keys.len() >= whole.len() {
-            keys[..whole.len()].copy_from_slice(whole);
-            keys = &mut keys[whole.len()..];
-        } else {
-            let len = keys.len().min(whole.len() - skipped);
-            keys[..len].copy_from_slice(&whole[skipped..][..len]);
-            (keys, skipped) = (&mut keys[len..], 0);
-        }
+        (filled, skipped) = (filled + count, 0);
     }
 }

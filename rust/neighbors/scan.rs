@@ -29,10 +29,10 @@ impl<'a> Scan<'a> {
             || (vec![0.0; n], self.targets.scratch(), Vec::new()),
             |(keys, scratch, found), query| {
                 match queries {
-                    Some(queries) => self.targets.keys((queries, query), 0, keys, scratch),
+                    Some(queries) => self.targets.keys((queries, query), 0, [keys], scratch),
                     None => {
                         let row = self.distinct.first_row(query);
-                        self.targets.keys((self.space, row), 0, keys, scratch);
+                        self.targets.keys((self.space, row), 0, [keys], scratch);
                         keys[query] = f64::INFINITY;
                     }
                 }
