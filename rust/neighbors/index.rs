@@ -136,7 +136,8 @@ impl<'a> Index<'a> {
 
     /// Each seeker's nearest vertex in another component, which also tightens its own one's bound.
     ///
-    /// A seeker whose nearest outsider lies beyond the final bound may get [`Neighbor::NONE`].
+    /// A seeker whose nearest outsider lies beyond the final bound may get no neighbour, with a
+    /// floor under that outsider's key in place of its own.
     pub fn nearest_outsiders(
         &self,
         seekers: &[u32],

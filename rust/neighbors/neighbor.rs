@@ -21,6 +21,11 @@ impl Neighbor {
         Self { key, rank, vertex: rank }
     }
 
+    /// No neighbour, and none nearer than `floor`.
+    pub fn none_within(floor: f64) -> Self {
+        Self { key: floor, ..Self::NONE }
+    }
+
     pub fn is_none(&self) -> bool {
         self.rank == u32::MAX
     }

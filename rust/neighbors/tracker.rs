@@ -18,10 +18,10 @@ pub struct Tracker {
 }
 
 impl Tracker {
-    /// Notes that the coordinates in `row` have changed.
-    pub fn moved(&mut self, row: u32) {
+    /// Notes whether the coordinates in `row` have changed since the last search.
+    pub fn set_moved(&mut self, row: u32, has_moved: bool) {
         if let Some(kept) = &mut self.kept {
-            kept.moved(row);
+            kept.set_moved(row, has_moved);
         }
     }
 

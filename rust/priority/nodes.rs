@@ -1,8 +1,10 @@
 //! The nodes that are left, and one round of merging them.
 
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
 use rayon::prelude::*;
 
-use super::priorities::Standings;
+use super::priorities::{Standings, Visit};
 use crate::distance::{Metric, Objects, Space};
 use crate::neighbors::Tracker;
 use crate::points::{Distinct, Matrix, Rows};
@@ -87,60 +89,82 @@ impl Nodes {
         run: &Run,
     ) -> Result<Vec<[u32; 2]>> {
         run.phase("merging", 1);
-        let mut pairs = choose_pairs(standings, self.len(), run)?;
+        let mut pairs = choose_pairs(standings, self.len());
         pairs.truncate(self.len() - n_clusters);
-        let mut is_gone = vec![false; self.len()];
-        let mut members = Vec::new();
-        for group in pairs.chunk_by(|a, b| a[0] == b[0]) {
-            members.clear();
-            members.push(group[0][0]);
+        run.check()?;
+
+        // Groups share no node, so each can be merged on any thread.
+        let mut fates = vec![UNCHANGED; self.len()];
+        let shared_fates = memory::shared_u32(&mut fates);
+        let (columns, coordinates) = (self.columns, memory::shared_bits(&mut self.coordinates));
+        let rank = |node: u32| self.ranks[node as usize];
+        let mut merges = pairs.clone();
+        let groups = merges.par_chunk_by_mut(|a, b| a[0] == b[0]);
+        groups.for_each_init(Vec::new, |members, group| {
             let mut lowest = group[0][0];
-            for &[_, taken] in group {
-                let ranks = [lowest, taken].map(|node| self.ranks[node as usize]);
-                self.merges.extend((ranks[0] != ranks[1]).then_some(ranks));
-                is_gone[lowest.max(taken) as usize] = true;
+            members.clear();
+            members.push(rank(lowest));
+            for merge in group {
+                let taken = merge[1];
+                *merge = [rank(lowest), rank(taken)];
+                shared_fates[lowest.max(taken) as usize].store(GONE, Relaxed);
                 lowest = lowest.min(taken);
-                members.push(taken);
+                members.push(rank(taken));
             }
             // The mean of copies is the copy itself, which summing could round away from.
-            if !standings.has_copy(group[0][0]) {
+            if !standings.has_copy(lowest) {
                 members.sort_unstable();
-                self.move_first_to_mean(&members);
+                move_first_to_mean(coordinates, columns, members);
+                shared_fates[lowest as usize].store(MOVED, Relaxed);
             }
+        });
+        self.merges.extend(merges.iter().filter(|[a, b]| a != b));
+
+        let mut left = 0;
+        for (node, &fate) in fates.iter().enumerate() {
+            self.tracker.set_moved(self.ranks[node], fate == MOVED);
+            self.ranks[left] = self.ranks[node];
+            left += usize::from(fate != GONE);
         }
-        let mut is_gone = is_gone.into_iter();
-        self.ranks.retain(|_| is_gone.next() == Some(false));
+        self.ranks.truncate(left);
         Ok(pairs)
     }
+}
 
-    /// The mean is plain: it is not weighted by how many rows the nodes hold.
-    fn move_first_to_mean(&mut self, members: &[u32]) {
-        let start = |node: u32| self.ranks[node as usize] as usize * self.columns;
-        for column in 0..self.columns {
-            let sum: f64 = members.iter().map(|&node| self.coordinates[start(node) + column]).sum();
-            self.coordinates[start(members[0]) + column] = sum / members.len() as f64;
-        }
-        self.tracker.moved(self.ranks[members[0] as usize]);
+/// What a round does to a node.
+const UNCHANGED: u32 = 0;
+const MOVED: u32 = 1;
+const GONE: u32 = 2;
+
+/// The mean is plain: it is not weighted by how many rows the nodes hold.
+fn move_first_to_mean(coordinates: &[AtomicU64], columns: usize, ranks: &[u32]) {
+    for column in 0..columns {
+        let cell = |rank: u32| &coordinates[rank as usize * columns + column];
+        let sum: f64 = ranks.iter().map(|&rank| f64::from_bits(cell(rank).load(Relaxed))).sum();
+        cell(ranks[0]).store((sum / ranks.len() as f64).to_bits(), Relaxed);
     }
 }
 
 /// Visits the nodes by priority. Each that is still free takes all its nearest that are, by rank.
-fn choose_pairs(standings: &Standings, n: usize, run: &Run) -> Result<Vec<[u32; 2]>> {
-    let mut has_merged = vec![false; n];
-    let mut pairs = Vec::with_capacity(n / 2);
-    for node in standings.visiting_order() {
-        if has_merged[node as usize] {
-            continue;
+fn choose_pairs(standings: &Standings, n: usize) -> Vec<[u32; 2]> {
+    let mut is_free = vec![true; n];
+    let (mut pairs, mut len) = (vec![[0; 2]; n], 0);
+    for Visit { node, nearest, has_ties } in standings.visits() {
+        let (start, may_take) = (len, is_free[node as usize]);
+        // Writing always and counting sometimes needs no branch.
+        let mut try_to_take = |other: u32| {
+            pairs[len] = [node, other];
+            len += usize::from(may_take & is_free[other as usize]);
+            is_free[other as usize] &= !may_take;
+        };
+        if !has_ties {
+            try_to_take(nearest);
+        } else if may_take {
+            standings.nearest(node).for_each(try_to_take);
+            pairs[start..len].sort_unstable();
         }
-        let start = pairs.len();
-        for other in standings.nearest(node) {
-            if !std::mem::replace(&mut has_merged[other as usize], true) {
-                pairs.push([node, other]);
-            }
-        }
-        pairs[start..].sort_unstable();
-        has_merged[node as usize] = pairs.len() > start;
-        run.check()?;
+        is_free[node as usize] &= len == start;
     }
-    Ok(pairs)
+    pairs.truncate(len);
+    pairs
 }

@@ -59,6 +59,14 @@ pub struct Standings<'a> {
     pub priorities: Vec<f64>,
 }
 
+/// A node's turn, with what is needed of it at hand.
+pub struct Visit {
+    pub node: u32,
+    pub nearest: u32,
+    /// Whether other neighbours are just as near.
+    pub has_ties: bool,
+}
+
 #[derive(Clone, Copy)]
 struct Node {
     shortest: f64,
@@ -79,7 +87,11 @@ impl<'a> Standings<'a> {
                 node.degree += 1;
                 largest_degree = largest_degree.max(node.degree);
                 next_tied[far] = if edge.key == node.shortest { node.nearest } else { END };
-                node.nearest = if edge.key <= node.shortest { far as u32 } else { node.nearest };
+                node.nearest = std::hint::select_unpredictable(
+                    edge.key <= node.shortest,
+                    far as u32,
+                    node.nearest,
+                );
                 node.shortest = node.shortest.min(edge.key);
             }
         }
@@ -92,8 +104,14 @@ impl<'a> Standings<'a> {
     }
 
     /// The nodes by falling priority, and by rank on a tie.
-    pub fn visiting_order(&self) -> Vec<u32> {
-        order_by(self.nodes.len(), |node| -self.priorities[node], |node| node)
+    pub fn visits(&self) -> Vec<Visit> {
+        let order = order_by(self.nodes.len(), |node| -self.priorities[node], |node| node);
+        let visits = order.par_iter().with_min_len(1 << 12).map(|&node| {
+            let end = self.nodes[node as usize].nearest as usize;
+            let nearest = self.edges[end / 2].ends[end % 2];
+            Visit { node, nearest, has_ties: self.next_tied[end] != END }
+        });
+        visits.collect()
     }
 
     /// Whether a node coincides with another.

@@ -1,5 +1,10 @@
 //! Sorting by a float at the speed of sorting integers.
 
+use fearless_simd::{prelude::*, u64x8};
+use rayon::prelude::*;
+
+use super::simd::vectorized;
+
 /// Slices shorter than this are sorted by one thread.
 const PARALLEL_LEN: usize = 1 << 14;
 
@@ -62,14 +67,39 @@ fn sort_in_shares(items: &mut [u64], shares: usize) {
     }
 }
 
+/// Moves the `count` lowest of some distinct `items` to the front.
+pub fn select_lowest(items: &mut [u64], count: usize) {
+    match items.len() {
+        ..=16 => vectorized!(simd => sort_by_counting::<_, 2>(simd, items)),
+        17..=32 => vectorized!(simd => sort_by_counting::<_, 4>(simd, items)),
+        33..=64 => vectorized!(simd => sort_by_counting::<_, 8>(simd, items)),
+        _ => _ = items.select_nth_unstable(count),
+    }
+}
+
+/// Sorts up to `8 * VECTORS` distinct items with no branch: an item's place is how many are lower.
+#[inline(always)]
+fn sort_by_counting<S: Simd, const VECTORS: usize>(simd: S, items: &mut [u64]) {
+    let mut unsorted = [[0; 8]; VECTORS];
+    unsorted.as_flattened_mut()[..items.len()].copy_from_slice(items);
+    let mut places = [u64x8::splat(simd, 0); VECTORS];
+    for &item in &*items {
+        for (places, others) in places.iter_mut().zip(&unsorted) {
+            *places =
+                u64x8::load_array_ref(simd, others).simd_gt(item).select(*places + 1, *places);
+        }
+    }
+    for index in 0..items.len() {
+        items[places[index / 8][index % 8] as usize] = unsorted[index / 8][index % 8];
+    }
+}
+
 /// The indices `0..len` by rising `key`, then by `tie`.
 pub fn order_by<T: Ord>(
     len: usize,
     key: impl Fn(usize) -> f64 + Sync,
     tie: impl Fn(usize) -> T + Sync,
 ) -> Vec<u32> {
-    use rayon::prelude::*;
-
     let packing = Packing::new(0, u64::MAX, len);
     let indices = (0..len).into_par_iter().with_min_len(PARALLEL_LEN);
     let mut items: Vec<u64> = indices.map(|i| packing.pack(ordered_bits(key(i)), i)).collect();

@@ -48,8 +48,7 @@ struct Lookout {
     /// The outsider's key or, if it is unknown, a floor under it.
     key: f64,
     outsider: u32,
-    /// How much of the vertex's list is used up.
-    read: u32,
+    is_sure: bool,
 }
 
 struct Forest<'a> {
@@ -68,11 +67,16 @@ struct Forest<'a> {
 impl<'a> Forest<'a> {
     fn new(lists: &'a NeighborLists) -> Result<Self> {
         let n = lists.len();
+        // Each vertex starts out watching itself, which sends it to its list at once.
+        let mut lookouts = memory::zeros::<Lookout>(n, 1)?;
+        lookouts.par_iter_mut().enumerate().with_min_len(TASK).for_each(|(vertex, lookout)| {
+            *lookout = Lookout { key: 0.0, outsider: vertex as u32, is_sure: true };
+        });
         let mut edges = memory::zeros(n - 1, 1)?;
         edges.clear();
         Ok(Self {
             lists,
-            lookouts: memory::zeros(n, 1)?,
+            lookouts,
             labels: (0..n as u32).collect(),
             sizes: vec![1; n],
             bounds: Vec::new(),
@@ -81,32 +85,38 @@ impl<'a> Forest<'a> {
         })
     }
 
-    /// Moves each lookout on to its first listed outsider.
+    /// Moves each lookout whose outsider has joined it on to its first listed outsider.
+    ///
+    /// Which way each test goes is a toss-up, so these loops avoid branches.
     fn look_in_lists(&mut self) {
         let unknown = |_| AtomicU64::new(f64::INFINITY.to_bits());
         let components = (0..self.sizes.len()).into_par_iter().with_min_len(TASK);
         components.map(unknown).collect_into_vec(&mut self.bounds);
         let components = Components { labels: &self.labels, bounds: &self.bounds };
-        let is_first_round = self.edges.is_empty();
-        let lookouts =
-            self.lookouts.par_iter_mut().zip(&self.labels).enumerate().with_min_len(TASK);
-        lookouts.for_each(|(vertex, (lookout, &label))| {
-            if lookout.outsider == NOBODY {
-                return;
+        let label_of = |vertex: u32| self.labels[vertex as usize];
+        let tasks = self.lookouts.par_chunks_mut(TASK).zip(self.labels.par_chunks(TASK));
+        tasks.enumerate().for_each(|(task, (lookouts, labels))| {
+            let first = (task * TASK) as u32;
+            let stale = select(first, lookouts, labels, |lookout, label| {
+                lookout.is_sure & (label_of(lookout.outsider) == label)
+            });
+            for vertex in stale {
+                let (listed, keys) = self.lists.of(vertex as usize);
+                let label = label_of(vertex);
+                let outsiders = listed
+                    .iter()
+                    .rev()
+                    .fold(0u32, |bits, &other| bits << 1 | u32::from(label_of(other) != label));
+                let lookout = &mut lookouts[(vertex - first) as usize];
+                lookout.is_sure = outsiders != 0;
+                if let Some(last) = listed.len().checked_sub(1) {
+                    let place = last.min(outsiders.trailing_zeros() as usize);
+                    (lookout.key, lookout.outsider) = (lookout.key.max(keys[place]), listed[place]);
+                }
             }
-            if is_first_round || self.labels[lookout.outsider as usize] == label {
-                let (listed, keys) = self.lists.of(vertex);
-                let mut unread = lookout.read as usize..listed.len();
-                let Some(next) = unread.find(|&next| self.labels[listed[next] as usize] != label)
-                else {
-                    lookout.key = keys.last().map_or(lookout.key, |last| last.max(lookout.key));
-                    (lookout.outsider, lookout.read) = (NOBODY, listed.len() as u32);
-                    return;
-                };
-                *lookout =
-                    Lookout { key: keys[next], outsider: listed[next], read: next as u32 + 1 };
+            for (lookout, &label) in lookouts.iter().zip(labels) {
+                components.suggest(label, lookout.key, lookout.is_sure);
             }
-            components.tighten(label, lookout.key);
         });
     }
 
@@ -114,7 +124,7 @@ impl<'a> Forest<'a> {
     fn look_in_index(&mut self, index: &Index, run: &Run) -> Result<()> {
         let components = Components { labels: &self.labels, bounds: &self.bounds };
         let seekers = self.vertices_where(|lookout, label| {
-            (lookout.outsider == NOBODY) & (lookout.key <= components.bound(label))
+            !lookout.is_sure & (lookout.key <= components.bound(label))
         });
         if seekers.is_empty() {
             return Ok(());
@@ -122,9 +132,10 @@ impl<'a> Forest<'a> {
         let found = index.nearest_outsiders(&seekers, components, run)?;
         for (&vertex, nearest) in seekers.iter().zip(found) {
             let lookout = &mut self.lookouts[vertex as usize];
-            let floor = || components.bound(self.labels[vertex as usize]).max(lookout.key);
-            lookout.key = if nearest.is_none() { floor() } else { nearest.key };
-            lookout.outsider = nearest.vertex;
+            *lookout = match nearest.is_none() {
+                true => Lookout { key: lookout.key.max(nearest.key), ..*lookout },
+                false => Lookout { key: nearest.key, outsider: nearest.vertex, is_sure: true },
+            };
         }
         Ok(())
     }
@@ -134,12 +145,13 @@ impl<'a> Forest<'a> {
         let components = Components { labels: &self.labels, bounds: &self.bounds };
         let exits: Vec<_> = self.sizes.iter().map(|_| AtomicU32::new(NOBODY)).collect();
         let shortest = self.vertices_where(|lookout, label| {
-            (lookout.outsider != NOBODY) & (lookout.key == components.bound(label))
+            lookout.is_sure & (lookout.key <= components.bound(label))
         });
         shortest.par_iter().with_min_len(TASK).for_each(|&vertex| {
             let exit = &exits[self.labels[vertex as usize] as usize];
-            let beats =
-                |held| held == NOBODY || self.edge_from(vertex).ends < self.edge_from(held).ends;
+            let beats = |held| {
+                held == NOBODY || self.edge_from(vertex).order() < self.edge_from(held).order()
+            };
             // An error only means that the vertex held is better.
             let _ = exit.fetch_update(Relaxed, Relaxed, |held| beats(held).then_some(vertex));
         });
@@ -177,14 +189,28 @@ impl<'a> Forest<'a> {
     fn vertices_where(&self, passes: impl Fn(&Lookout, u32) -> bool + Sync) -> Vec<u32> {
         let tasks = self.lookouts.par_chunks(TASK).zip(self.labels.par_chunks(TASK)).enumerate();
         let passed = tasks.map(|(task, (lookouts, labels))| {
-            // Writing always and counting sometimes needs no branch.
-            let (mut passed, mut len) = ([0; TASK], 0);
-            for (offset, (lookout, &label)) in lookouts.iter().zip(labels).enumerate() {
-                passed[len] = (task * TASK + offset) as u32;
-                len += usize::from(passes(lookout, label) & (label != self.resting));
-            }
-            passed[..len].to_vec()
+            select((task * TASK) as u32, lookouts, labels, |lookout, label| {
+                passes(lookout, label) & (label != self.resting)
+            })
         });
         passed.collect::<Vec<_>>().concat()
     }
+}
+
+/// Those of the vertices from `first` on whose lookout and label pass a test.
+#[inline(always)]
+fn select(
+    first: u32,
+    lookouts: &[Lookout],
+    labels: &[u32],
+    passes: impl Fn(&Lookout, u32) -> bool,
+) -> Vec<u32> {
+    // Writing always and counting sometimes needs no branch.
+    let (mut passed, mut len) = (vec![0; labels.len()], 0);
+    for (vertex, (lookout, &label)) in (first..).zip(lookouts.iter().zip(labels)) {
+        passed[len] = vertex;
+        len += usize::from(passes(lookout, label));
+    }
+    passed.truncate(len);
+    passed
 }

@@ -8,7 +8,7 @@ use crate::Result;
 use crate::distance::Points;
 use crate::distance::kernel::LANES;
 use crate::points::Values;
-use crate::runtime::sort::{Packing, ordered_bits};
+use crate::runtime::sort::{Packing, ordered_bits, select_lowest};
 use crate::runtime::{Run, memory};
 
 /// Fewer points than this are not worth a task of their own.
@@ -139,7 +139,7 @@ impl<T: Coordinate> Cell<'_, T> {
         for (index, (item, row)) in self.items.iter_mut().zip(rows).enumerate() {
             *item = packing.pack(ordered_bits(row[widest].into()), index);
         }
-        self.items.select_nth_unstable(low_len);
+        select_lowest(self.items, low_len);
 
         for (item, moved) in self.items.iter_mut().zip(self.spare.chunks_exact_mut(columns)) {
             let index = packing.index(*item);

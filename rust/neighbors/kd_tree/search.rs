@@ -86,7 +86,9 @@ impl KdTree {
                 walk.run(Node::around(group[0] as usize, group[group.len() - 1] as usize));
                 for (lane, (&vertex, nearest)) in group.iter().zip(nearest).enumerate() {
                     *nearest = walk.found(lane).next().unwrap_or(Neighbor::NONE);
-                    components.tighten(label(vertex), nearest.key);
+                    if !nearest.is_none() {
+                        components.tighten(label(vertex), nearest.key);
+                    }
                 }
                 run.check()
             },

@@ -36,6 +36,8 @@ struct Pending {
     keys: [Lanes; DEPTH],
     nodes: [Node; DEPTH],
     len: usize,
+    /// Each query's least key to a box that was passed over, or to a point that was measured.
+    floors: Lanes,
 }
 
 impl Pending {
@@ -44,7 +46,16 @@ impl Pending {
     fn push<S: Simd>(&mut self, node: Node, keys: f64x8<S>, bounds: f64x8<S>) {
         keys.store_array(&mut self.keys[self.len % DEPTH].0);
         self.nodes[self.len % DEPTH] = node;
-        self.len += usize::from(keys.simd_le(bounds).any_true());
+        let is_wanted = keys.simd_le(bounds).any_true();
+        self.len += usize::from(is_wanted);
+        let unwanted = mask64x8::from_bitmask(keys.simd, 0xff * u64::from(!is_wanted));
+        self.lower_floors(unwanted.select(keys, f64x8::splat(keys.simd, f64::INFINITY)));
+    }
+
+    #[inline(always)]
+    fn lower_floors<S: Simd>(&mut self, keys: f64x8<S>) {
+        let floors = self.floors.load(keys.simd);
+        keys.simd_lt(floors).select(keys, floors).store_array(&mut self.floors.0);
     }
 
     #[inline(always)]
@@ -76,7 +87,12 @@ impl<'a> Walk<'a> {
             queries: vec![Lanes::default(); tree.columns],
             query_labels: [0; LANES],
             slots: vec![Slot { keys: Lanes::default(), ids: [NO_ID; LANES] }; k],
-            pending: Pending { keys: Default::default(), nodes: [tree.root(); DEPTH], len: 0 },
+            pending: Pending {
+                keys: Default::default(),
+                nodes: [tree.root(); DEPTH],
+                len: 0,
+                floors: Lanes::default(),
+            },
             scratch: vec![0.0; LANES * tree.columns],
             points_measured: 0,
         }
@@ -109,7 +125,7 @@ impl<'a> Walk<'a> {
     #[inline]
     pub fn found(&self, lane: usize) -> impl Iterator<Item = Neighbor> {
         self.slots.iter().map(move |slot| match slot.ids[lane] {
-            NO_ID => Neighbor::NONE,
+            NO_ID => Neighbor::none_within(self.pending.floors.0[lane]),
             id => Neighbor { key: slot.keys.0[lane], rank: (id >> 32) as u32, vertex: id as u32 },
         })
     }
@@ -118,6 +134,7 @@ impl<'a> Walk<'a> {
     fn search<S: Simd, N: Norm>(&mut self, simd: S, home: Node) {
         let empty = Slot { keys: self.slots[0].keys, ids: [NO_ID; LANES] };
         self.slots.fill(empty);
+        self.pending.floors = Lanes([f64::INFINITY; LANES]);
         // With more columns a box costs as much but excludes less, so larger nodes are just scanned.
         let scanned_leaves = (N::columns(self.tree.columns) / 3).clamp(1, 4);
 
@@ -150,6 +167,7 @@ impl<'a> Walk<'a> {
             let bounds = self.bounds(simd);
             let wanted = keys.simd_le(bounds);
             if wanted.all_false() {
+                self.pending.lower_floors(keys);
                 continue;
             }
             if node.leaves() <= scanned_leaves {
@@ -233,6 +251,7 @@ impl<'a> Walk<'a> {
             if let Some(labels) = self.labels {
                 for (keys, &label) in keys.iter_mut().zip(&labels.of_vertex[first..]) {
                     *keys = self.except_label(*keys, label.into());
+                    self.pending.lower_floors(*keys);
                 }
             }
 

@@ -36,8 +36,8 @@ impl Kept {
         })
     }
 
-    pub fn moved(&mut self, row: u32) {
-        self.has_moved[row as usize] = true;
+    pub fn set_moved(&mut self, row: u32, has_moved: bool) {
+        self.has_moved[row as usize] = has_moved;
     }
 
     /// Drops whatever rests on a point that has moved or is not among `points` any more.
@@ -57,7 +57,6 @@ impl Kept {
         } else {
             self.blocks.renumber(points, &new_ranks, has_moved);
         }
-        self.has_moved.fill(false);
         Ok(Self { rows, ..self })
     }
 

@@ -97,8 +97,9 @@ impl<'a> Tiles<'a> {
         // A search stops looking once its bound falls, so what lies beyond may not be the nearest.
         let within_bound = |&rank: &u32| {
             let nearest = goal.lists.of(rank).next();
-            let sure = nearest.filter(|nearest| nearest.key <= components.bound(goal.label(rank)));
-            sure.map_or(Neighbor::NONE, |nearest| self.with_vertex(nearest))
+            let bound = components.bound(goal.label(rank));
+            let sure = nearest.filter(|nearest| nearest.key <= bound);
+            sure.map_or(Neighbor::none_within(bound), |nearest| self.with_vertex(nearest))
         };
         Ok(ranks.iter().map(within_bound).collect())
     }
