@@ -61,12 +61,12 @@ def _circle(angles: Points) -> Points:
     return np.column_stack([np.cos(angles), np.sin(angles)])
 
 
-def _paths(rng: Generator, count: int, clearance: float) -> list[Points]:
-    """Smooth random paths in the unit square, at least `clearance` apart."""
+def _paths(rng: Generator, count: int, clearance: float, shortest: float = 0.2) -> list[Points]:
+    """Smooth random paths in the unit square, from `shortest` to 1 long, `clearance` apart."""
     paths: list[Points] = []
     while len(paths) < count:
         turns = rng.normal(0, 0.06) + 0.12 * np.sin(np.linspace(0, 6, 40) + rng.uniform(0, 7))
-        steps = _circle(rng.uniform(0, 7) + turns.cumsum()) * rng.uniform(0.005, 0.025)
+        steps = _circle(rng.uniform(0, 7) + turns.cumsum()) * rng.uniform(shortest, 1) / 40
         path = rng.random(2) + steps.cumsum(axis=0)
         gaps = [np.linalg.norm(path[:, None] - other, axis=2).min() for other in paths]
         if np.abs(path - 0.5).max() < 0.6 and min(gaps, default=np.inf) > clearance:
@@ -199,6 +199,34 @@ def sheets(rng: Generator) -> Layout:
     return [blob(c) for c in _pack(rng, [2.2] * count, inner)], _shares(rng, count, 3)
 
 
+def topics(rng: Generator) -> Layout:
+    """Tight and loose blobs of different sizes on a sphere in 100 columns, like embeddings."""
+    count = int(rng.integers(4, 16))
+    lengths = np.arange(1, 101)[:, None] ** -0.5
+
+    def blob(centre: Points) -> Sampler:
+        flat = _gaussian(rng, centre, lengths * _rotation(rng, 100) * rng.uniform(0.5, 1.3))
+
+        def sample(n: int) -> Points:
+            rows = flat(n) + rng.normal(0, 0.15, (n, 100)) * rng.lognormal(0, 0.3, (n, 1))
+            return rows / np.linalg.norm(rows, axis=1, keepdims=True)
+
+        return sample
+
+    centres = rng.normal(0, rng.uniform(0.08, 0.16), (count, 100)) + 0.3
+    return [blob(centre) for centre in centres], _shares(rng, count, 10)
+
+
+def rounded(rng: Generator) -> Layout:
+    """Overlapping blobs rounded to a grid, so that only the repeated rows show the density."""
+    blobs, shares = overlapping(rng)
+
+    def coarse(blob: Sampler) -> Sampler:
+        return lambda n: np.round(4 * blob(n))
+
+    return [coarse(blob) for blob in blobs], shares
+
+
 def clumps(rng: Generator) -> Layout:
     """Blobs in which some rows are near-copies of each other, as in real tables."""
     count, columns = int(rng.integers(3, 9)), int(rng.integers(4, 16))
@@ -232,6 +260,16 @@ def background(rng: Generator, n: int) -> tuple[Points, Labels]:
     return _with_noise(points, labels, rng.uniform(-0.2, 1.2, (n_noise, 2)))
 
 
+def streaks(rng: Generator, n: int) -> tuple[Points, Labels]:
+    """Crowded long and short bands of one density, under noise and thin streaks across them."""
+    paths = _paths(rng, int(rng.integers(6, 11)), 0.1, shortest=0.0)
+    paths = [path[: rng.choice([8, 40])] for path in paths]
+    areas = [0.06 + np.linalg.norm(np.diff(path, axis=0), axis=1).sum() for path in paths]
+    points, labels = _draw(([_band(rng, path, 0.04) for path in paths], areas), n - n // 50 * 7)
+    lines = [_band(rng, rng.random((2, 2)), 0.002)(n // 50) for _ in range(2)]
+    return _with_noise(points, labels, np.vstack([*lines, rng.random((n // 50 * 5, 2))]))
+
+
 def bridges(rng: Generator, n: int) -> tuple[Points, Labels]:
     """Discs that are chained by thin, equally dense bridges. The bridges count as noise."""
     count, n_bridge = int(rng.integers(3, 7)), n // 25
@@ -247,10 +285,10 @@ _LAYOUTS = {
     for layout in (
         *(overlapping, stretched, sizes, densities, heavy_tails),
         *(curves, spirals, rings, moons, slabs, bands),
-        *(many_columns, sheets, clumps),
+        *(many_columns, sheets, topics, clumps, rounded),
     )
 }
-_NOISY = {family.__name__: family for family in (background, bridges)}
+_NOISY = {family.__name__: family for family in (background, streaks, bridges)}
 FAMILIES = (*_LAYOUTS, *_NOISY)
 
 
