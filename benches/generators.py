@@ -137,7 +137,9 @@ def rings(rng: Generator) -> Layout:
     count, blur = int(rng.integers(2, 5)), rng.uniform(0.08, 0.17)
 
     def ring(radius: int) -> Sampler:
-        return lambda n: radius * _circle(rng.uniform(0, 2 * np.pi, n)) + rng.normal(0, blur, (n, 2))
+        return lambda n: (
+            radius * _circle(rng.uniform(0, 2 * np.pi, n)) + rng.normal(0, blur, (n, 2))
+        )
 
     return [ring(radius) for radius in range(count)], [radius + 0.7 for radius in range(count)]
 

@@ -40,8 +40,9 @@ impl Node {
 /// A merge that a rule chose.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Judged {
-    pub sides: [Node; 2],
     pub verdict: Verdict,
+    /// Above 0 if the sides look like distinct clusters, where the rule measures that apart.
+    pub separation: Option<f64>,
 }
 
 /// The merges from single objects up.
@@ -60,8 +61,13 @@ pub struct History {
 impl History {
     /// Adds a merge. Those without a verdict must all come first.
     pub fn record(&mut self, sides: [Node; 2], verdict: Option<Verdict>) {
-        debug_assert!(verdict.is_some() || self.judged.is_empty());
+        self.record_judged(sides, verdict.map(|verdict| Judged { verdict, separation: None }));
+    }
+
+    /// Like [`Self::record`], for a rule that has more to say.
+    pub fn record_judged(&mut self, sides: [Node; 2], judged: Option<Judged>) {
+        debug_assert!(judged.is_some() || self.judged.is_empty());
         self.merges.push(sides.map(|side| side.rank));
-        self.judged.extend(verdict.map(|verdict| Judged { sides, verdict }));
+        self.judged.extend(judged);
     }
 }

@@ -20,6 +20,7 @@
 mod adaptive;
 mod clusters;
 mod components;
+mod density;
 mod greedy;
 mod history;
 mod levels;
@@ -36,6 +37,7 @@ use rayon::prelude::*;
 pub use self::history::Verdict;
 pub use self::params::{Params, Rule};
 
+use self::density::Density;
 use self::params::Kind;
 use self::published::{product, thresholds};
 use crate::Result;
@@ -56,7 +58,7 @@ pub struct Fit {
     pub suggested_cuts: Vec<(usize, f64)>,
     /// How the rule judged the last merges of the tree, in merge order.
     pub verdicts: Vec<Verdict>,
-    /// How far out each row lies.
+    /// How far out each row lies: about 1 inside a cluster, and above 1.4 for noise.
     pub outlier_scores: Vec<f64>,
     /// Whether each row is noise. This knows nothing of levels, so it may cover a whole cluster.
     pub is_outlier: Vec<bool>,
@@ -69,11 +71,21 @@ pub struct Fit {
 /// Builds the whole merge tree of the objects.
 pub fn cluster(objects: &Objects, params: &Params, run: &Run) -> Result<Fit> {
     let distinct = objects.distinct();
-    let lists = neighbors::all(objects, params.n_neighbors(), params.search, run)?;
+    let k = match params.rule.0 {
+        Kind::Adaptive { .. } => adaptive::n_neighbors(params.n_neighbors(), distinct.len()),
+        _ => params.n_neighbors(),
+    };
+    let lists = neighbors::all(objects, k, params.search, run)?;
+    let density = Density::new(&lists, distinct);
     let mut history = match params.rule.0 {
-        Kind::Adaptive { min_cluster_size } => {
-            adaptive::merge(&lists, distinct, min_cluster_size, params.max_part_fraction, run)?
-        }
+        Kind::Adaptive { min_cluster_size } => adaptive::merge(
+            objects,
+            &lists,
+            &density,
+            min_cluster_size,
+            params.max_part_fraction,
+            run,
+        )?,
         Kind::Product { alpha } => {
             published::merge(&lists, distinct, params, run, |all| product::merge(all, alpha))?
         }
@@ -84,16 +96,22 @@ pub fn cluster(objects: &Objects, params: &Params, run: &Run) -> Result<Fit> {
     components::join(&mut history, objects, run)?;
 
     let suggested_cuts = levels::suggest(&history);
-    let outliers = outliers::find(&lists, run)?;
+    let n_clusters = suggested_cuts[0].0;
+    let tree = MergeTree::from_merges(distinct, history.merges);
+
+    run.phase("outliers", 1);
     let vertex_of_row = vertex_of_row(&lists, distinct);
+    let cut = tree.cut(n_clusters)?;
+    run.check()?;
+    let outlier_scores = outliers::scores(&lists, &density, distinct, &vertex_of_row, &cut);
     Ok(Fit {
-        tree: MergeTree::from_merges(distinct, history.merges),
-        n_clusters: suggested_cuts[0].0,
+        tree,
+        n_clusters,
         suggested_cuts,
         verdicts: history.judged.iter().map(|merge| merge.verdict).collect(),
-        outlier_scores: by_row(&outliers.scores, &vertex_of_row),
-        is_outlier: by_row(&outliers.flags, &vertex_of_row),
-        spacing: by_row(&outliers.spacing, &vertex_of_row),
+        is_outlier: outlier_scores.iter().map(|&score| score > outliers::NOISE_SCORE).collect(),
+        outlier_scores,
+        spacing: by_row(&density.spacing, &vertex_of_row),
         exact: lists.is_exact(),
     })
 }

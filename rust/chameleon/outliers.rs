@@ -1,46 +1,98 @@
-//! Which objects lie apart from the rest.
+//! Which rows lie apart from the rest.
+//!
+//! A row is judged at two ranges. The far one finds background noise and tiny groups. The near one
+//! finds a row just off a thin curve, whose far neighbours are no further than the curve's own.
 
 use rayon::prelude::*;
 
 use super::TASK_ROWS;
-use crate::Result;
+use super::density::{Density, median, vertices};
+use crate::graph::Groups;
+use crate::hierarchy::Cut;
 use crate::neighbors::NeighborLists;
-use crate::runtime::Run;
+use crate::points::Distinct;
 
-/// The score of an object whose spacing is twice the median.
-const NOISE_SCORE: f64 = 2.0 / 3.0;
+/// Rows that score more are noise. In a plane, that is half the usual density.
+pub const NOISE_SCORE: f64 = 1.4;
 
-/// One entry for each vertex.
-pub struct Outliers {
-    /// The mean distance to its neighbours; infinite if it has none.
-    pub spacing: Vec<f64>,
-    /// From 0 to 1, and a half at the median spacing.
-    pub scores: Vec<f64>,
-    pub flags: Vec<bool>,
-}
+/// The rim of a dense cluster has half its neighbours missing. So a vertex is taken to be as dense
+/// as any neighbour that lies well within its own range: by this factor.
+const RIM: f64 = 1.5;
 
-/// Each vertex's mean distance to its neighbours; infinite if it has none.
-pub fn spacing(lists: &NeighborLists) -> Vec<f64> {
-    let mean = |vertex| match lists.of(vertex).1 {
-        [] => f64::INFINITY,
-        distances => distances.iter().sum::<f64>() / distances.len() as f64,
+/// The near range is the distance to this neighbour.
+const NEAR_NEIGHBOR: usize = 3;
+
+/// So few neighbours vary more by chance, and the near range is discounted by this factor.
+const NEAR_TOLERANCE: f32 = 1.65;
+
+/// Medians come from about this many vertices.
+const SAMPLES: usize = 1 << 14;
+
+/// The far and the near range, in units of the median spacing.
+type Ranges = [f32; 2];
+
+/// Each row's range over the usual one in its cluster: about 1 inside it, and more outside.
+pub fn scores(
+    lists: &NeighborLists,
+    density: &Density,
+    distinct: &Distinct,
+    vertex_of_row: &[u32],
+    cut: &Cut,
+) -> Vec<f64> {
+    let ranges: Vec<Ranges> = vertices(lists).map(|v| ranges(v, lists, density)).collect();
+    let cluster = |vertex: usize| cut.labels[distinct.first_row(lists.ranks()[vertex] as usize)];
+    let usual = usual_ranges(&ranges, cluster, cut, lists.k());
+    let sheltered = |vertex: usize| {
+        let (neighbors, distances) = lists.of(vertex);
+        let [far, near] = ranges[vertex];
+        let near_enough = neighbors.iter().zip(distances);
+        let shelters = near_enough.map(|(&other, &distance)| {
+            ranges[other as usize][0].max(density.relative(RIM * distance)).to_bits()
+        });
+        // The bits of positive floats order as they do, and an integer minimum needs no branch.
+        [f32::from_bits(shelters.fold(far.to_bits(), u32::min)), near / NEAR_TOLERANCE]
     };
-    (0..lists.len()).into_par_iter().with_min_len(TASK_ROWS).map(mean).collect()
+    let ranges: Vec<Ranges> = vertices(lists).map(sheltered).collect();
+    let score = |(&vertex, &cluster): (&u32, &u32)| {
+        let (own, usual) = (ranges[vertex as usize], usual[cluster as usize]);
+        f64::from((own[0] / usual[0]).max(own[1] / usual[1]))
+    };
+    vertex_of_row.par_iter().zip(&cut.labels).with_min_len(TASK_ROWS).map(score).collect()
 }
 
-/// The median of the finite spacings, or 1 if there are none.
-pub fn typical(spacing: &[f64]) -> f64 {
-    let mut finite: Vec<f64> = spacing.iter().copied().filter(|s| s.is_finite()).collect();
-    let middle = finite.len() / 2;
-    if finite.is_empty() { 1.0 } else { *finite.select_nth_unstable_by(middle, f64::total_cmp).1 }
+fn ranges(vertex: usize, lists: &NeighborLists, density: &Density) -> Ranges {
+    let distances = lists.of(vertex).1;
+    let range = |nth: usize| distances[..nth.min(distances.len())].last().map_or(f64::MAX, |&d| d);
+    let shrinking = match density.rows(vertex) {
+        1 => 1.0,
+        rows => libm::pow(rows as f64, -density.dimension.recip()),
+    };
+    [lists.k(), NEAR_NEIGHBOR].map(|nth| density.relative(range(nth) * shrinking))
 }
 
-/// Sets each vertex's spacing against the median.
-pub fn find(lists: &NeighborLists, run: &Run) -> Result<Outliers> {
-    run.check()?;
-    let spacing = spacing(lists);
-    let typical = typical(&spacing);
-    let scores: Vec<f64> = spacing.iter().map(|own| 1.0 / (1.0 + typical / own)).collect();
-    let flags = scores.iter().map(|&score| score > NOISE_SCORE).collect();
-    Ok(Outliers { spacing, scores, flags })
+/// For each cluster, the median ranges of all the data or, if its own are longer, halfway to those.
+/// A sparse cluster is thus kept, but a patch of noise that counts as a cluster is not.
+fn usual_ranges(
+    ranges: &[Ranges],
+    cluster: impl Fn(usize) -> u32,
+    cut: &Cut,
+    k: usize,
+) -> Vec<Ranges> {
+    let sampled = (0..ranges.len()).step_by(ranges.len().div_ceil(SAMPLES));
+    let samples: Vec<Ranges> = sampled.clone().map(|vertex| ranges[vertex]).collect();
+    let medians = |members: &[u32]| {
+        [0, 1]
+            .map(|range| median(members.iter().map(|&m| samples[m as usize][range].into())) as f32)
+    };
+    let clusters = Groups::new(sampled.map(cluster).collect(), cut.sizes.len());
+    let overall = medians(clusters.members_of_all(0..clusters.len()));
+    let usual = |cluster| match clusters.members(cluster) {
+        // The lists of so small a cluster reach into others, and tell nothing of its own spacing.
+        members if members.is_empty() || cut.sizes[cluster] <= k => overall,
+        members => {
+            let own = medians(members);
+            [0, 1].map(|range| overall[range].max((overall[range] * own[range]).sqrt()))
+        }
+    };
+    (0..clusters.len()).map(usual).collect()
 }

@@ -92,7 +92,7 @@ impl Graph {
 }
 
 /// [`Graph::contract`] for any rows of `edges`, of which a vertex has at most `degree`.
-pub(super) fn contract<Edges: Iterator<Item = Edge>>(
+pub fn contract<Edges: Iterator<Item = Edge>>(
     groups: &Groups,
     degree: impl Fn(usize) -> usize + Sync,
     edges: impl Fn(usize) -> Edges + Sync,

@@ -14,7 +14,7 @@ mod symmetric;
 mod tests;
 
 pub use bisect::{Balance, Bisection, Effort};
-pub use coarsen::{Coarser, coarsen};
+pub use coarsen::{Coarser, coarsen, contract};
 pub use forest::{Branch, heaviest_forest};
 pub use groups::Groups;
 pub use ladder::Ladder;

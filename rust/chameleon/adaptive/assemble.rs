@@ -1,0 +1,59 @@
+//! The rule's joins, replayed as merges of ranks now that some vertices have changed places.
+
+use super::gather::Parts;
+use super::graph::PullGraph;
+use super::score::Join;
+use crate::Result;
+use crate::chameleon::history::{History, Judged, Node};
+use crate::runtime::Run;
+
+const VACANT: u32 = u32::MAX;
+
+/// Each vertex joins its host, then the parts form, and then they merge.
+pub fn history(
+    graph: &PullGraph,
+    parts: &Parts,
+    joins: &[Join],
+    hosts: &[u32],
+    run: &Run,
+) -> Result<History> {
+    let mut history = History { merges: Vec::with_capacity(graph.len()), ..History::default() };
+    // The lowest rank in each vertex's place, and then in the group of which it is the lowest.
+    let mut ranks = vec![VACANT; graph.len()];
+    let mut rows = vec![0; parts.groups.len()];
+    let mut unite = |kept: &mut u32, gone: u32| {
+        if gone.max(*kept) != VACANT {
+            history.merges.push([*kept, gone]);
+        }
+        *kept = gone.min(*kept);
+    };
+    for (vertex, (&host, &rank)) in hosts.iter().zip(graph.lists.ranks()).enumerate() {
+        unite(&mut ranks[host as usize], rank);
+        rows[parts.groups.labels()[host as usize] as usize] += graph.density.rows(vertex);
+    }
+    run.check()?;
+    for &[kept, gone] in &parts.joins {
+        let gone = ranks[gone as usize];
+        unite(&mut ranks[kept as usize], gone);
+    }
+    run.check()?;
+
+    let node = |(part, rows)| Node { rank: ranks[parts.groups.members(part)[0] as usize], rows };
+    let mut nodes: Vec<Node> = rows.into_iter().enumerate().map(node).collect();
+    for join in joins {
+        merge(&mut nodes, join.sides, join.judged, &mut history);
+    }
+    nodes.retain(|node| node.rank != VACANT);
+    nodes.sort_unstable_by_key(|node| node.rank);
+    Ok(History { left: nodes, ..history })
+}
+
+/// A side that has lost all its vertices makes no merge.
+fn merge(nodes: &mut [Node], sides: [u32; 2], judged: Option<Judged>, history: &mut History) {
+    let [kept, gone] = sides.map(|part| part as usize);
+    let pair = [nodes[kept], std::mem::replace(&mut nodes[gone], Node { rank: VACANT, rows: 0 })];
+    if pair.iter().all(|side| side.rank != VACANT) {
+        history.record_judged(pair, judged);
+    }
+    nodes[kept] = pair[0].union(pair[1]);
+}

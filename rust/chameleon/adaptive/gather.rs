@@ -1,0 +1,156 @@
+//! Phase 2: parts gathered from below, by average linkage in rounds.
+//!
+//! In each round every group names the neighbour that pulls hardest for its size, the strongest of
+//! those joins are made, and the graph is contracted. The joins are also the tree inside a part.
+
+use rayon::prelude::*;
+
+use super::constants::{CLIMB, EAGERNESS, HASTY_RATIO, LEAST_PULL};
+use super::graph::PullGraph;
+use crate::Result;
+use crate::chameleon::TASK_ROWS;
+use crate::graph::{Edge, Graph, Groups, contract};
+use crate::points::DisjointSets;
+use crate::runtime::{Run, sort};
+
+/// The rounds end once one makes fewer joins than this share of the groups.
+const LEAST_PROGRESS: f64 = 0.1;
+
+const NONE: u32 = u32::MAX;
+
+/// Small, connected groups of vertices.
+pub struct Parts {
+    pub groups: Groups,
+    /// The joins that formed them, in order, as the lowest vertices of both sides, lower first.
+    pub joins: Vec<[u32; 2]>,
+}
+
+/// Gathers the vertices into parts of at most `largest`.
+pub fn parts(graph: &PullGraph, largest: u32, run: &Run) -> Result<Parts> {
+    run.phase("parts", graph.len());
+    let mut level = Level::of_vertices(graph, largest);
+    let mut rounds = vec![level.round(|vertex| graph.edges(vertex), run)?];
+    let mut coarse: Option<Graph> = None;
+    while let Some(groups) = rounds.last().filter(|groups| made_progress(groups)) {
+        let next = match &coarse {
+            None => contract(groups, |_| graph.lists.k(), |vertex| graph.edges(vertex), run)?,
+            Some(finer) => finer.contract(groups, run)?,
+        };
+        rounds.push(level.round(|group| next.edges(group).iter().copied(), run)?);
+        coarse = Some(next);
+    }
+    let mut labels: Vec<u32> = (0..level.groups.len() as u32).collect();
+    for groups in rounds.iter().rev() {
+        let finer = groups.labels().par_iter().with_min_len(TASK_ROWS);
+        labels = finer.map(|&group| labels[group as usize]).collect();
+    }
+    Ok(Parts { groups: Groups::new(labels, level.groups.len()), joins: level.joins })
+}
+
+fn made_progress(groups: &Groups) -> bool {
+    groups.len() as f64 <= (1.0 - LEAST_PROGRESS) * groups.labels().len() as f64
+}
+
+#[derive(Clone, Copy)]
+struct Group {
+    lowest: u32,
+    size: u32,
+    /// The sum over its vertices.
+    density: f32,
+}
+
+/// The groups so far, in the order of their lowest vertices.
+struct Level {
+    groups: Vec<Group>,
+    joins: Vec<[u32; 2]>,
+    n_vertices: usize,
+    largest: u32,
+}
+
+impl Level {
+    fn of_vertices(graph: &PullGraph, largest: u32) -> Self {
+        let sparsities = graph.density.sparsity.par_iter().enumerate().with_min_len(TASK_ROWS);
+        let groups = sparsities.map(|(vertex, sparsity)| Group {
+            lowest: vertex as u32,
+            size: 1,
+            density: libm::expf(-CLIMB * sparsity),
+        });
+        let n_vertices = graph.len();
+        Self {
+            groups: groups.collect(),
+            joins: Vec::with_capacity(n_vertices),
+            n_vertices,
+            largest,
+        }
+    }
+
+    /// Makes one round of joins, and returns the old groups by new group.
+    fn round<I>(&mut self, edges: impl Fn(usize) -> I + Sync, run: &Run) -> Result<Groups>
+    where
+        I: Iterator<Item = Edge>,
+    {
+        let (favourites, queue) = self.offers(edges);
+        run.check()?;
+        let len = self.groups.len();
+        let mean_size = self.n_vertices as f64 / len as f64;
+        let most_members = if HASTY_RATIO * mean_size <= self.largest.into() { 4 } else { 2 };
+
+        let mut sets = DisjointSets::new(len);
+        // Of a set's lowest member, the size of the set; of its other members, 0.
+        let mut members = vec![1u8; len];
+        for group in queue.into_iter().map(|offer| offer as u32) {
+            if members[group as usize] != 1 {
+                continue;
+            }
+            let favourite = sets.find(favourites[group as usize]);
+            let [kept, gone] = [group.min(favourite), group.max(favourite)].map(|g| g as usize);
+            let (a, b) = (self.groups[kept], self.groups[gone]);
+            if members[favourite as usize] < most_members && a.size + b.size <= self.largest {
+                sets.join(group, favourite);
+                members[kept] += std::mem::take(&mut members[gone]);
+                self.groups[kept] =
+                    Group { size: a.size + b.size, density: a.density + b.density, ..a };
+                self.joins.push([a.lowest, b.lowest]);
+            }
+        }
+        let mut members = members.into_iter();
+        self.groups.retain(|_| members.next() != Some(0));
+        run.advance(len - self.groups.len());
+        run.check()?;
+        let (labels, count) = sets.into_labels();
+        Ok(Groups::new(labels, count))
+    }
+
+    /// Each group's favourite, and the strongest offers in order, with the group in the low bits.
+    fn offers<I>(&self, edges: impl Fn(usize) -> I + Sync) -> (Vec<u32>, Vec<u64>)
+    where
+        I: Iterator<Item = Edge>,
+    {
+        // Denser neighbours appeal more, so a slope goes with its summit and parts end in valleys.
+        let appeal = |group: &Group| group.density / (group.size as f32 * group.size as f32);
+        let appeals: Vec<f32> =
+            self.groups.par_iter().with_min_len(TASK_ROWS).map(appeal).collect();
+        let offer = |(number, group): (usize, &Group)| {
+            // The bits of positive floats order as they do, and an integer maximum needs no branch.
+            let rated = edges(number).map(|Edge { target, weight }| {
+                u64::from((weight * appeals[target as usize]).to_bits()) << 32 | u64::from(target)
+            });
+            let Some(best) = rated.max() else { return (NONE, u64::MAX) };
+            let (rating, favourite) = (f32::from_bits((best >> 32) as u32), best as u32);
+            let fits = group.size + self.groups[favourite as usize].size <= self.largest;
+            let is_tied = rating >= LEAST_PULL * appeals[favourite as usize];
+            let key = u64::from(!(rating / group.density).to_bits()) << 32 | number as u64;
+            (favourite, if fits && is_tied { key } else { u64::MAX })
+        };
+        let (favourites, mut queue): (Vec<u32>, Vec<u64>) =
+            self.groups.par_iter().enumerate().with_min_len(TASK_ROWS).map(offer).unzip();
+        queue.retain(|&offer| offer != u64::MAX);
+        let wanted = (EAGERNESS * queue.len() as f64).ceil() as usize;
+        if wanted < queue.len() {
+            queue.select_nth_unstable(wanted);
+            queue.truncate(wanted);
+        }
+        sort::sort(&mut queue);
+        (favourites, queue)
+    }
+}

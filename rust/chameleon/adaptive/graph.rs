@@ -1,0 +1,107 @@
+//! Phase 1: how strongly each vertex is drawn to those that it lists.
+//!
+//! The edges stay in the neighbour lists, one way each. Adding up both ways between two groups
+//! gives what a symmetric graph would, without the cost of building one.
+
+use rayon::prelude::*;
+
+use super::constants::{GRAIN_NEIGHBORS, ONE_WAY, PULL_WIDTH};
+use crate::Result;
+use crate::chameleon::TASK_ROWS;
+use crate::chameleon::density::{Density, vertices};
+use crate::graph::Edge;
+use crate::neighbors::NeighborLists;
+use crate::runtime::{Run, memory};
+
+/// The neighbour lists, with a pull above 0 and at most 1 for each entry.
+pub struct PullGraph<'a> {
+    pub lists: &'a NeighborLists,
+    pub density: &'a Density,
+    ends: Vec<End>,
+    pulls: Vec<f32>,
+}
+
+/// What an edge needs to know of each of its ends, in units of the median spacing.
+#[derive(Clone, Copy)]
+struct End {
+    /// One over the width of the bell curve here.
+    sharpness: f32,
+    /// The distance to the last neighbour listed.
+    reach: f32,
+}
+
+impl End {
+    /// The strength of an edge of this length that comes in from another's list.
+    #[inline]
+    fn strength(self, length: f32) -> f32 {
+        std::hint::select_unpredictable(length <= self.reach, 1.0, ONE_WAY)
+    }
+}
+
+impl<'a> PullGraph<'a> {
+    pub fn new(lists: &'a NeighborLists, density: &'a Density, run: &Run) -> Result<Self> {
+        run.phase("graph", lists.len());
+        let ends = ends(lists, density);
+        let k = lists.k().max(1);
+        let mut pulls = memory::zeros(lists.len(), k)?;
+        pulls.par_chunks_mut(TASK_ROWS * k).enumerate().try_for_each(|(task, rows)| {
+            for (row, vertex) in rows.chunks_exact_mut(k).zip(task * TASK_ROWS..) {
+                let (neighbors, distances) = lists.of(vertex);
+                let own = ends[vertex].sharpness;
+                for ((pull, &other), &distance) in row.iter_mut().zip(neighbors).zip(distances) {
+                    let (length, other) = (density.relative(distance), ends[other as usize]);
+                    *pull = other.strength(length) * bell(length * own.min(other.sharpness));
+                }
+            }
+            run.advance(rows.len() / k);
+            run.check()
+        })?;
+        Ok(Self { lists, density, ends, pulls })
+    }
+
+    pub fn len(&self) -> usize {
+        self.lists.len()
+    }
+
+    /// The edges that a vertex lists, nearest first, weighted by their pull.
+    #[inline]
+    pub fn edges(&self, vertex: usize) -> impl Iterator<Item = Edge> {
+        let pulls = &self.pulls[vertex * self.lists.k()..];
+        self.lists.of(vertex).0.iter().zip(pulls).map(|(&target, &weight)| Edge { target, weight })
+    }
+
+    /// How much an edge of this relative length to `target` counts: 1 if both ends list it.
+    #[inline]
+    pub fn strength(&self, target: usize, length: f32) -> f32 {
+        self.ends[target].strength(length)
+    }
+}
+
+fn ends(lists: &NeighborLists, density: &Density) -> Vec<End> {
+    let log_grain = |vertex| match lists.of(vertex).1 {
+        [] => 0.0,
+        distances => {
+            let nearest = &distances[..distances.len().min(GRAIN_NEIGHBORS)];
+            libm::logf(density.relative(nearest.iter().sum::<f64>() / nearest.len() as f64))
+        }
+    };
+    let log_grains: Vec<f32> = vertices(lists).map(log_grain).collect();
+    let end = |vertex: usize| {
+        // A few distances are a noisy measure, so the whole neighbourhood has a say.
+        let (neighbors, distances) = lists.of(vertex);
+        let sum: f32 = neighbors.iter().map(|&other| log_grains[other as usize]).sum();
+        let log_grain = (sum + log_grains[vertex]) / (neighbors.len() + 1) as f32;
+        let reach = distances.last().map_or(0.0, |&last| density.relative(last));
+        End { sharpness: libm::expf(-log_grain) / PULL_WIDTH, reach }
+    };
+    vertices(lists).map(end).collect()
+}
+
+/// Close to `exp(-x * x)`, but cheaper, and never so small that it rounds to zero.
+#[inline]
+fn bell(x: f32) -> f32 {
+    let x = x.min(50.0);
+    let root = 8.0 / (8.0 + x * x);
+    let square = root * root;
+    (square * square) * (square * square)
+}

@@ -1,0 +1,154 @@
+//! Phase 3: the score of a pair of clusters, and the merging that it orders.
+
+use super::constants::*;
+use super::survey::{Body, Border, Survey};
+use crate::Result;
+use crate::chameleon::clusters::Clusters;
+use crate::chameleon::greedy::{self, Judge};
+use crate::chameleon::history::{Judged, Node, Verdict};
+use crate::runtime::Run;
+
+/// Added to the log score of a pair with a small cluster. No score comes near making up for it.
+const PRECEDENCE: f64 = 1e4;
+
+/// Which groups are too slight to use up a cluster.
+#[derive(Debug, Clone, Copy)]
+pub struct Smallness {
+    least_rows: usize,
+    least_room: f64,
+}
+
+impl Smallness {
+    pub fn new(min_cluster_size: Option<usize>, n_vertices: usize) -> Self {
+        let least_room = (LEAST_ROOM * (n_vertices as f64).sqrt()).min(N_NEIGHBORS as f64);
+        match min_cluster_size {
+            Some(least_rows) => Self { least_rows, least_room: 0.0 },
+            None => Self { least_rows: FEWEST_ROWS, least_room },
+        }
+    }
+
+    pub fn has_few_rows(self, body: &Body) -> bool {
+        body.rows < self.least_rows
+    }
+
+    pub fn is_small(self, body: &Body) -> bool {
+        self.has_few_rows(body) || body.room < self.least_room
+    }
+}
+
+/// A merge of two clusters of parts.
+#[derive(Debug, Clone, Copy)]
+pub struct Join {
+    /// The lowest part of each side, lower first.
+    pub sides: [u32; 2],
+    /// The sparsity at each side's peak.
+    pub peaks: [f32; 2],
+    /// None if a side is small. Such joins all come first.
+    pub judged: Option<Judged>,
+}
+
+/// Merges the parts until no two clusters are neighbours.
+pub fn merge_all(
+    survey: Survey,
+    smallness: Smallness,
+    dimension: f64,
+    run: &Run,
+) -> Result<Vec<Join>> {
+    let Survey { bodies, borders } = survey;
+    let nodes = bodies.iter().zip(0..).map(|(body, rank)| Node { rank, rows: body.rows });
+    let clusters = Clusters::from_links(nodes.zip(borders).collect());
+    let dimension = dimension.min(MOST_DIMENSIONS);
+    let mut rule = Adaptive { clusters, bodies, smallness, dimension, joins: Vec::new() };
+    rule.attach_strays(run)?;
+    greedy::merge_all(&mut rule, run)?;
+    Ok(rule.joins)
+}
+
+struct Adaptive {
+    clusters: Clusters<Border>,
+    bodies: Vec<Body>,
+    smallness: Smallness,
+    dimension: f64,
+    joins: Vec<Join>,
+}
+
+impl Adaptive {
+    /// Stray rows need no score. Were they left, a hub would be judged anew for each that it took.
+    fn attach_strays(&mut self, run: &Run) -> Result<()> {
+        let least_rows = self.smallness.least_rows.min(FEWEST_ROWS);
+        for part in 0..self.bodies.len() {
+            if self.bodies[part].rows < least_rows
+                && let Some(other) = self.clusters.strongest_neighbor(part, |_, _| true)
+            {
+                run.check()?;
+                self.join([part.min(other), part.max(other)], None);
+            }
+        }
+        Ok(())
+    }
+
+    fn has_small(&self, pair: [usize; 2]) -> bool {
+        pair.iter().any(|&cluster| self.smallness.is_small(&self.bodies[cluster]))
+    }
+
+    fn join(&mut self, pair @ [kept, gone]: [usize; 2], judged: Option<Judged>) {
+        let [a, b] = pair.map(|cluster| self.bodies[cluster]);
+        let peaks = [a.peak as f32, b.peak as f32];
+        self.joins.push(Join { sides: pair.map(|cluster| cluster as u32), peaks, judged });
+        self.bodies[kept] += b;
+        self.clusters.merge(kept, gone, None);
+    }
+}
+
+impl Judge for Adaptive {
+    type Link = Border;
+
+    fn clusters(&self) -> &Clusters<Border> {
+        &self.clusters
+    }
+
+    fn judge(&self, pair: [usize; 2], border: &Border) -> Verdict {
+        let [a, b] = pair.map(|cluster| &self.bodies[cluster]);
+        let interconnectivity = interconnectivity(a, b, border);
+        let log_closeness = log_closeness(a, b, border, self.dimension);
+        let precedence = if self.has_small(pair) { PRECEDENCE } else { 0.0 };
+        let log_score = libm::log(interconnectivity) + log_closeness + precedence;
+        Verdict { log_score, interconnectivity, closeness: libm::exp(log_closeness) }
+    }
+
+    fn merge(&mut self, pair: [usize; 2], verdict: Verdict) -> Result<()> {
+        let [a, b] = pair.map(|cluster| &self.bodies[cluster]);
+        let border = &self.clusters[pair[0]].links[&pair[1]];
+        let separation = Some(separation(a, b, border, self.dimension));
+        self.join(pair, (!self.has_small(pair)).then_some(Judged { verdict, separation }));
+        Ok(())
+    }
+}
+
+/// The border's length for each pair of rows that it parts, or less if it runs along a gap.
+fn interconnectivity(a: &Body, b: &Body, border: &Border) -> f64 {
+    let (smaller, larger) = (a.rows.min(b.rows) as f64, a.rows.max(b.rows) as f64);
+    let contact = (border.pull + CHANCE_PULL) / (GAP_PULL * border.length + CHANCE_PULL);
+    border.length / (smaller * larger)
+        * libm::pow(larger / smaller, IMBALANCE)
+        * libm::pow(contact.min(1.0), GAP)
+}
+
+/// How nearly the density stays the same from one cluster, across the border, into the other.
+fn log_closeness(a: &Body, b: &Body, border: &Border, dimension: f64) -> f64 {
+    let dip = border.sparsity() - a.sparsity().max(b.sparsity());
+    let valley = VALLEY * dip.max(0.0) - RISE * dip.min(0.0);
+    let pass = PASS * (border.pass - a.peak.max(b.peak)).max(0.0);
+    let share = a.rows as f64 / (a.rows + b.rows) as f64;
+    let contrast = 4.0 * share * (1.0 - share) * (a.sparsity() - b.sparsity()).abs();
+    -(valley + pass + dimension * (BORDER_DENSITY * border.sparsity() + CONTRAST * contrast))
+}
+
+/// Above 0 if two clusters look distinct: their border is short for the smaller one's surface, or
+/// lies in a valley. Unlike the score, this doesn't drift with size, so one threshold serves.
+fn separation(a: &Body, b: &Body, border: &Border, dimension: f64) -> f64 {
+    let log_surface = (1.0 - dimension.recip()) * libm::log(a.vertices.min(b.vertices) as f64);
+    let neck = log_surface - libm::log(border.length / USUAL_BORDER);
+    let height = (a.sparsity().max(b.sparsity()) + a.peak.max(b.peak)) / 2.0;
+    CERTAINTY * (neck + dimension * (border.sparsity() - height))
+}
