@@ -1,0 +1,79 @@
+"""Approximate search: its recall, its exact distances, and when it runs."""
+
+import numpy as np
+import pytest
+import samples
+from scipy.spatial.distance import cdist
+
+import graftwood as gw
+
+ROWS = 20_000
+
+
+@pytest.fixture(scope="module")
+def points():
+    """Ten overlapping clusters of 12 dimensions in 48 columns, with some rows repeated."""
+    rng = np.random.default_rng(0)
+    truth = rng.integers(10, size=ROWS)
+    latent = rng.normal(size=(ROWS, 12)) + 1.5 * rng.normal(size=(10, 12))[truth]
+    X = (latent @ rng.normal(size=(12, 48))).astype(np.float32)
+    X[-100:], truth[-100:] = X[:100], truth[:100]
+    return X, truth
+
+
+@pytest.mark.parametrize(
+    ("metric", "k"), [("euclidean", 15), ("cosine", 15), ("euclidean", 2), ("euclidean", 60)]
+)
+def test_most_neighbours_are_found_at_their_exact_distances(points, metric, k):
+    X, _ = points
+    found = gw.knn(X, k, metric=metric, exact=False)
+    assert not found.exact
+    rows = np.arange(0, ROWS, 20)
+    D = cdist(X[rows], X, metric)
+    D[np.arange(len(rows)), rows] = np.inf
+    listed = np.take_along_axis(D, found.indices[rows], axis=1)
+    np.testing.assert_allclose(found.distances[rows], listed, rtol=1e-9, atol=1e-12)
+    assert (listed <= np.partition(D, k - 1)[:, k - 1 : k]).mean() >= 0.95
+    assert (np.diff(found.distances) >= 0).all()
+    assert (np.diff(np.sort(found.indices)) > 0).all()
+    assert found.indices.min() >= 0
+
+
+def test_the_answer_is_the_same_for_any_row_order_and_thread_count(points):
+    X, _ = points
+    order = np.random.default_rng(1).permutation(ROWS)
+    found, shuffled = gw.knn(X, 15, exact=False), gw.knn(X[order], 15, exact=False, n_jobs=1)
+    np.testing.assert_array_equal(shuffled.distances, found.distances[order])
+    np.testing.assert_array_equal(X[order][shuffled.indices[:500]], X[found.indices[order[:500]]])
+
+
+def test_the_answer_is_the_same_on_every_instruction_set(points, tmp_path):
+    np.save(tmp_path / "X.npy", points[0])
+    code = """
+import sys, zlib, numpy as np, graftwood as gw
+print(zlib.crc32(gw.knn(np.load(sys.argv[1]), 15, exact=False).indices))
+"""
+    levels = ["avx512", "avx2", "baseline"]
+    assert len({samples.python(code, tmp_path / "X.npy", GRAFTWOOD_SIMD=s) for s in levels}) == 1
+
+
+def test_clusters_are_as_good_as_with_exact_search(points):
+    X, truth = points
+    rough, exact = gw.chameleon(X, 10, exact=False), gw.chameleon(X, 10, exact=True)
+    assert (rough.exact, exact.exact) == (False, True)
+    scores = [gw.compare(truth, result.labels).adjusted_rand for result in (rough, exact)]
+    assert scores[0] >= scores[1] - 0.01
+
+
+def test_search_stays_exact_where_that_is_cheap(points):
+    X, _ = points
+    assert gw.knn(X, 5, exact="auto").exact
+    assert gw.knn(X[:2000], 5, exact=False).exact
+    assert gw.knn(X[:, :2], 5, exact=False).exact
+
+
+def test_data_without_structure_falls_back_on_exact_search():
+    X = np.random.default_rng(2).normal(size=(17_000, 100)).astype(np.float32)
+    found = gw.knn(X, 5, exact=False)
+    assert found.exact
+    np.testing.assert_array_equal(found.indices, gw.knn(X, 5).indices)
