@@ -80,7 +80,8 @@ def main() -> None:
         for tries in METIS_TRIES:
             ratios = np.array(
                 [
-                    cut_weight(graph, sides) / cut_weight(graph, metis_sides(graph, imbalance, tries))
+                    cut_weight(graph, sides)
+                    / cut_weight(graph, metis_sides(graph, imbalance, tries))
                     for graph, sides in zip(graphs, ours, strict=True)
                 ]
             )

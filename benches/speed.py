@@ -85,7 +85,9 @@ MANY_COLUMNS = """blobs:50000x32 blobs:20000x384 gaussian:15000x128 sheet:30000x
 SMALL_FITS = "blobs:1000x2 uniform:3000x3 blobs:2000x50 blobs:10000x2 tails:30000x2 blobs:30000x8"
 
 SUITES = {
-    "knn": Suite(lambda x: gw.knn(x, K), neighbor_peers, f"tails:300000x1 {FEW_COLUMNS} {MANY_COLUMNS}"),
+    "knn": Suite(
+        lambda x: gw.knn(x, K), neighbor_peers, f"tails:300000x1 {FEW_COLUMNS} {MANY_COLUMNS}"
+    ),
     "mst": Suite(gw.mst, lambda _: {"quitefastmst": quitefastmst.mst_euclid}, FEW_COLUMNS),
     "mst-wide": Suite(gw.mst, lambda _: {"quitefastmst": quitefastmst.mst_euclid}, MANY_COLUMNS),
     "distance-matrix": Suite(
