@@ -1,7 +1,7 @@
 //! The merge loop: the best pair of neighbouring clusters, again and again.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::{BTreeSet, BinaryHeap};
 
 use super::clusters::{Clusters, Link};
 use super::history::Verdict;
@@ -20,6 +20,16 @@ pub trait Judge {
 
     /// Merges them, the lower number first, and brings what it knows of the union up to date.
     fn merge(&mut self, pair: [usize; 2], verdict: Verdict) -> Result<()>;
+
+    /// Called before each merge, so that a rule whose merges are slow can work ahead. `likely(n)`
+    /// gives those of the `n` next best pairs that share no cluster with a better one.
+    fn prepare(
+        &mut self,
+        _pair: [usize; 2],
+        _likely: impl FnOnce(usize) -> Vec<[usize; 2]>,
+    ) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// Merges until no two clusters are neighbours. Ties go to the pair of lower ranks.
@@ -29,8 +39,9 @@ pub fn merge_all(rule: &mut impl Judge, run: &Run) -> Result<()> {
         run.check()?;
         queue.offer(rule, cluster, cluster);
     }
-    while let Some(pair @ [kept, gone]) = queue.pop() {
+    while let Some(pair @ [kept, gone]) = queue.pop().as_ref().map(Entry::pair) {
         run.check()?;
+        rule.prepare(pair, |looks| queue.unrivalled(pair, looks))?;
         let verdict = rule.judge(pair, &rule.clusters()[kept].links[&gone]);
         rule.merge(pair, verdict)?;
         queue.forget(pair);
@@ -58,6 +69,10 @@ struct Entry {
 }
 
 impl Entry {
+    fn pair(&self) -> [usize; 2] {
+        self.pair.0.map(|cluster| cluster as usize)
+    }
+
     fn counts(&self, changed: &[u32]) -> bool {
         self.pair.0.iter().all(|&cluster| changed[cluster as usize] <= self.made)
     }
@@ -91,8 +106,17 @@ impl Queue {
         }
     }
 
-    fn pop(&mut self) -> Option<[usize; 2]> {
-        let best = std::iter::from_fn(|| self.entries.pop()).find(|e| e.counts(&self.changed))?;
-        Some(best.pair.0.map(|cluster| cluster as usize))
+    /// Of the `looks` best pairs, those that share no cluster with `taken` or with a better one.
+    fn unrivalled(&mut self, taken: [usize; 2], looks: usize) -> Vec<[usize; 2]> {
+        let best: Vec<Entry> = std::iter::from_fn(|| self.pop()).take(looks).collect();
+        let mut seen = BTreeSet::from(taken);
+        let pairs = best.iter().map(Entry::pair);
+        let unrivalled = pairs.filter(|&[a, b]| seen.insert(a) & seen.insert(b)).collect();
+        self.entries.extend(best);
+        unrivalled
+    }
+
+    fn pop(&mut self) -> Option<Entry> {
+        std::iter::from_fn(|| self.entries.pop()).find(|entry| entry.counts(&self.changed))
     }
 }

@@ -17,10 +17,9 @@ impl<'a> Halver<'a> {
     }
 
     /// The vertices of some parts, at least two in all, and their bisection.
-    pub fn halve(&self, parts: &[u32], run: &Run) -> Result<(Vec<u32>, Bisection)> {
+    pub fn halve(&self, mut parts: Vec<u32>, run: &Run) -> Result<(Vec<u32>, Bisection)> {
         const OUTSIDE: u32 = 1 << 31;
         run.check()?;
-        let mut parts = parts.to_vec();
         parts.sort_unstable();
         let mut first_places = vec![OUTSIDE; self.parts.len()];
         let mut vertices = Vec::new();

@@ -45,7 +45,7 @@ pub struct Relative<'a> {
     pub clusters: Clusters<EdgeCut>,
     pub run: &'a Run,
     /// Up to date for each cluster that has a neighbour. A cluster is connected, so none is empty.
-    bisections: Vec<EdgeCut>,
+    pub bisections: Vec<EdgeCut>,
     halver: Halver<'a>,
 }
 
@@ -92,13 +92,17 @@ impl<'a> Relative<'a> {
     pub fn bisect_afresh(&mut self, changed: &[usize]) -> Result<()> {
         let needed =
             changed.par_iter().filter(|&&cluster| !self.clusters[cluster].links.is_empty());
-        let found = needed.map(|&cluster| {
-            let (_, cut) = self.halver.halve(&self.clusters[cluster].parts, self.run)?;
-            Ok((cluster, EdgeCut { weight: cut.weight, n_edges: cut.n_edges }))
-        });
+        let found = needed.map(|&cluster| Ok((cluster, self.bisect_union(&[cluster])?)));
         for (cluster, cut) in found.collect::<Result<Vec<_>>>()? {
             self.bisections[cluster] = cut;
         }
         Ok(())
+    }
+
+    /// The edges that the least bisection of the union of some clusters cuts.
+    pub fn bisect_union(&self, clusters: &[usize]) -> Result<EdgeCut> {
+        let parts = clusters.iter().flat_map(|&cluster| &self.clusters[cluster].parts);
+        let (_, cut) = self.halver.halve(parts.copied().collect(), self.run)?;
+        Ok(EdgeCut { weight: cut.weight, n_edges: cut.n_edges })
     }
 }

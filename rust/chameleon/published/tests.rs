@@ -71,7 +71,7 @@ impl Case {
             let is_inside =
                 |&part: &u32| cluster.contains(&ranks[parts.members(part as usize)[0] as usize]);
             let inside: Vec<u32> = (0..parts.len() as u32).filter(is_inside).collect();
-            let (vertices, cut) = halver.halve(&inside, &run).unwrap();
+            let (vertices, cut) = halver.halve(inside, &run).unwrap();
             let side = vertices.iter().zip(cut.sides).filter(|(_, side)| *side);
             side.map(|(&vertex, _)| ranks[vertex as usize]).collect()
         };
