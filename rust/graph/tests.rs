@@ -16,11 +16,8 @@ const BALANCES: [Balance; 2] = [Balance::Quarter, Balance::Halves];
 fn random_edges(len: u32, density: f64, seed: u64) -> Edges {
     let mut random = Random::new(seed);
     let pairs = (0..len).flat_map(|b| (0..b).map(move |a| (a, b)));
-    pairs
-        .filter_map(|(a, b)| {
-            (random.unit() < density).then(|| (a, b, (1 + random.below(4)) as f32))
-        })
-        .collect()
+    let chosen: Vec<_> = pairs.filter(|_| random.unit() < density).collect();
+    chosen.into_iter().map(|(a, b)| (a, b, (1 + random.below(4)) as f32)).collect()
 }
 
 fn grid(width: u32, height: u32) -> Edges {
