@@ -97,7 +97,8 @@ def cluster(
 
         # A projection should show what was clustered, and named axes the file's own units.
         shown = points if points.shape[1] <= 2 else scaled
-        scatter(shown, result.labels, names=features.names, ax=figures[targets.plot].subplots())
+        names = data.names() if len(data.names()) == points.shape[1] else None
+        scatter(shown, result.labels, names=names, ax=figures[targets.plot].subplots())
     if targets.dendrogram:
         result.plot_dendrogram(ax=figures[targets.dendrogram].subplots())
     notes = _notes(data, result.labels, f"Found {{}} in {seconds:.2f} s.")
@@ -125,9 +126,8 @@ def predict(model: Path, source: Source, target: Path, *, n_jobs: int | None, sa
     data = _read(source, distances=distances, names=result._fit.features.names)
     labels = result.predict(data.selection.points, n_jobs=n_jobs)
     notes = _notes(data, labels, "Assigned them to {}.")
-    with (
-        nullcontext(sys.stdout.buffer) if target == STANDARD_STREAM else replacing(target) as output
-    ):
+    opened = nullcontext(sys.stdout.buffer) if target == STANDARD_STREAM else replacing(target)
+    with opened as output:
         write_table(data.table, labels, target, output)
     say(notes)
 

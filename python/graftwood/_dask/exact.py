@@ -14,11 +14,12 @@ _BOUNDS_AT_ONCE = 1 << 19
 
 
 def count_visitors(
-    askers: Sequence[Job[Block]], lists: Sequence[Job[Lists]], cells: Job[Cells]
+    askers: Sequence[Job[Block]], lists: Sequence[Job[Lists]], cells: Job[Cells], stride: int = 1
 ) -> Integers:
-    """For each pair of cells, how many rows of the first must visit the second."""
+    """How many rows of each cell must visit each other cell, counting every `stride`th row."""
     pairs = enumerate(zip(askers, lists, strict=True))
-    return np.array(compute(call(_count_visitors, *pair, cells, own) for own, pair in pairs))
+    counts = (call(_count_visitors, *pair, cells, own, stride) for own, pair in pairs)
+    return np.array(compute(counts))
 
 
 def visit_cells(
@@ -26,10 +27,10 @@ def visit_cells(
     targets: Sequence[Job[Block]],
     lists: Sequence[Job[Lists]],
     cells: Job[Cells],
-    visitors: Integers,
     question: Question,
 ) -> list[Job[Lists]]:
     """Complete the lists that each cell's askers found exactly among its own targets."""
+    visitors = count_visitors(askers, lists, cells)
     complete = []
     for own, found in enumerate(lists):
         # One cell after another, and the likeliest first: each visit spares some of the next.
@@ -39,13 +40,14 @@ def visit_cells(
     return persist(complete)
 
 
-def _count_visitors(askers: Block, lists: Lists, cells: Cells, own: int) -> Integers:
+def _count_visitors(askers: Block, lists: Lists, cells: Cells, own: int, stride: int) -> Integers:
+    points, reach = askers.points[::stride], lists.distances[::stride, -1:]
     others = np.arange(len(cells.centre_of))
     counts = np.zeros_like(others)
     step = max(1, _BOUNDS_AT_ONCE // len(others))
-    for start in range(0, len(askers.rows), step):
-        least = cells.least_distances(askers.points[start : start + step], own, others)
-        counts += (least <= lists.distances[start : start + step, -1:]).sum(axis=0)
+    for start in range(0, len(points), step):
+        least = cells.least_distances(points[start : start + step], own, others)
+        counts += (least <= reach[start : start + step]).sum(axis=0)
     counts[own] = 0
     return counts
 

@@ -19,6 +19,7 @@ from graftwood._neighbors import Neighbors
 # A round takes each row to OVERLAP cells. While exact search has it visit no more than these, exact
 # search is about as fast, or for "auto" not many times slower.
 _CHEAP_VISITS = {False: OVERLAP, "auto": 3 * OVERLAP, True: math.inf}
+_ROWS_TO_JUDGE_A_CELL = 200
 
 
 def of_rows(X: Any, question: Question, report: Callback) -> Neighbors:
@@ -48,8 +49,7 @@ def of_queries(X: Any, queries: Any, question: Question, report: Callback) -> Ne
     askers = regroup(askers, cells, len(targets.blocks), question.metric)
     pairs = zip(targets.blocks, askers.blocks, strict=True)
     found = persist(call(search, own, question, asking.item(1)).item(0) for own, asking in pairs)
-    visitors = count_visitors(askers.blocks, found, cells)
-    found = visit_cells(askers.blocks, targets.blocks, found, cells, visitors, question)
+    found = visit_cells(askers.blocks, targets.blocks, found, cells, question)
     lists = gather(askers, found, question.k, partial(report, "neighbours across cells"))
     spell_out_copies(lists, first_copies(targets), first_copies(askers))
     return Neighbors(*lists, exact=True, of_queries=True)
@@ -76,8 +76,8 @@ def _search_rows(X: Any, question: Question, report: Callback) -> tuple[Rows, Li
     rows, cells = _into_cells(X, count_cells(X, question.k), question.metric, report)
     blocks = rows.blocks
     lists, cells_are_exact = _search_each(blocks, question)
-    visitors = count_visitors(blocks, lists, cells)
-    visits = visitors.sum() / rows.n_rows
+    stride = max(1, rows.n_rows // (_ROWS_TO_JUDGE_A_CELL * len(blocks)))
+    visits = count_visitors(blocks, lists, cells, stride).sum() * stride / rows.n_rows
 
     if not cells_are_exact or visits > _CHEAP_VISITS[question.exact]:
         # Data with no structure to find would need more rounds than exact search costs.
@@ -86,7 +86,7 @@ def _search_rows(X: Any, question: Question, report: Callback) -> tuple[Rows, Li
             return rows, gather(rows, improved, question.k, partial(report, "gathering")), False
         if not cells_are_exact:
             lists, _ = _search_each(blocks, question._replace(exact=True))
-    lists = visit_cells(blocks, blocks, lists, cells, visitors, question)
+    lists = visit_cells(blocks, blocks, lists, cells, question)
     return rows, gather(rows, lists, question.k, partial(report, "neighbours across cells")), True
 
 
