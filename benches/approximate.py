@@ -35,7 +35,7 @@ class Judge:
         self.kth = gw.knn(points, K + 1, queries=points[self.rows]).distances[:, -1:]
 
     def recall(self, found: Indices) -> float:
-        """The share of true neighbours in the sampled rows' lists, which may hold the row itself."""
+        """The share of true neighbours in the sample's lists, which may hold their own row."""
         gaps = self.points[found].astype(np.float64) - self.points[self.rows, None]
         is_near = np.linalg.norm(gaps, axis=2) <= self.kth * (1 + 1e-9)
         is_other = (found >= 0) & (found != self.rows[:, None])

@@ -134,26 +134,29 @@ impl<'a> Output<'a> {
     #[inline(always)]
     fn store(&self, query: usize, copies: &[u32], found: &[Neighbor]) {
         let span = query * self.k..(query + 1) * self.k;
-        let mut places = self.indices[span.clone()].iter().zip(&self.distances[span]);
-        let mut put = |row: i64, distance: f64| {
-            let (index, stored) = places.next()?;
-            index.store(row as u64, Relaxed);
-            stored.store(distance.to_bits(), Relaxed);
-            Some(())
-        };
-        let mut fill = || {
-            for &row in copies.iter().filter(|&&row| row as usize != query) {
-                put(row.into(), 0.0)?;
+        let (indices, distances) = (&self.indices[span.clone()], &self.distances[span]);
+        let mut filled = 0;
+        let mut put = |rows: &[u32], distance: f64| {
+            for &row in rows.iter().take(self.k - filled) {
+                indices[filled].store(row.into(), Relaxed);
+                distances[filled].store(distance.to_bits(), Relaxed);
+                filled += 1;
             }
-            for neighbor in found {
-                let distance = self.space.distance(neighbor.key);
-                for &row in self.rows(neighbor.vertex as usize) {
-                    put(row.into(), distance)?;
-                }
-            }
-            Some(())
         };
-        fill();
-        places.for_each(|(index, _)| index.store(-1i64 as u64, Relaxed));
+        if copies.len() > 1 {
+            let own = copies.partition_point(|&row| (row as usize) < query);
+            put(&copies[..own], 0.0);
+            put(&copies[own + 1..], 0.0);
+        }
+        if self.distinct.has_copies() {
+            found
+                .iter()
+                .for_each(|n| put(self.rows(n.vertex as usize), self.space.distance(n.key)));
+        } else {
+            found.iter().for_each(|n| {
+                put(&[self.first_rows[n.vertex as usize]], self.space.distance(n.key))
+            });
+        }
+        indices[filled..].iter().for_each(|index| index.store(-1i64 as u64, Relaxed));
     }
 }

@@ -4,19 +4,18 @@
 //! one, and when the list is used up, its last key is a floor under any outsider's. Only points
 //! whose floor is below their component's best edge go back to the index.
 
+use std::hint::select_unpredictable;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
 use super::Edge;
+use super::hooks::number_trees;
+use super::tasks::{TASK, select, select_in_tasks};
 use crate::Result;
 use crate::distance::Points;
 use crate::neighbors::{Components, Index, NeighborLists, Tracker};
-use crate::points::DisjointSets;
 use crate::runtime::{Run, memory};
-
-/// Passes over the vertices give a task at least this many.
-const TASK: usize = 1 << 12;
 
 const NOBODY: u32 = u32::MAX;
 
@@ -30,16 +29,18 @@ pub fn span(points: Points, tracker: &mut Tracker, run: &Run) -> Result<Vec<Edge
     let (index, lists) = tracker.search(points, k.min(n - 1), run)?;
     run.phase("spanning tree", n - 1);
     let mut forest = Forest::new(&lists)?;
-    while forest.sizes.len() > 1 {
-        let before = forest.edges.len();
+    let mut edges = memory::zeros(n - 1, 1)?;
+    edges.clear();
+    while forest.n_components > 1 {
+        let before = edges.len();
         forest.look_in_lists();
         forest.look_in_index(&index, run)?;
         let exits = forest.choose_exits();
-        forest.join(&exits);
-        run.advance(forest.edges.len() - before);
+        forest.join(&exits, &mut edges);
+        run.advance(edges.len() - before);
         run.check()?;
     }
-    Ok(forest.edges)
+    Ok(edges)
 }
 
 /// What a vertex knows of its nearest outsider.
@@ -56,12 +57,11 @@ struct Forest<'a> {
     lookouts: Vec<Lookout>,
     /// Each vertex's component.
     labels: Vec<u32>,
-    /// For each component: its vertices, and the bits of its least known key to an outsider.
-    sizes: Vec<u32>,
+    n_components: usize,
+    /// See [`Components::bounds`].
     bounds: Vec<AtomicU64>,
     /// The largest component sits the round out. It is the dearest to search, and others join it.
     resting: u32,
-    edges: Vec<Edge>,
 }
 
 impl<'a> Forest<'a> {
@@ -72,16 +72,13 @@ impl<'a> Forest<'a> {
         lookouts.par_iter_mut().enumerate().with_min_len(TASK).for_each(|(vertex, lookout)| {
             *lookout = Lookout { key: 0.0, outsider: vertex as u32, is_sure: true };
         });
-        let mut edges = memory::zeros(n - 1, 1)?;
-        edges.clear();
         Ok(Self {
             lists,
             lookouts,
-            labels: (0..n as u32).collect(),
-            sizes: vec![1; n],
+            labels: (0..n as u32).into_par_iter().with_min_len(TASK).collect(),
+            n_components: n,
             bounds: Vec::new(),
             resting: 0,
-            edges,
         })
     }
 
@@ -90,15 +87,16 @@ impl<'a> Forest<'a> {
     /// Which way each test goes is a toss-up, so these loops avoid branches.
     fn look_in_lists(&mut self) {
         let unknown = |_| AtomicU64::new(f64::INFINITY.to_bits());
-        let components = (0..self.sizes.len()).into_par_iter().with_min_len(TASK);
+        let components = (0..self.n_components).into_par_iter().with_min_len(TASK);
         components.map(unknown).collect_into_vec(&mut self.bounds);
         let components = Components { labels: &self.labels, bounds: &self.bounds };
         let label_of = |vertex: u32| self.labels[vertex as usize];
         let tasks = self.lookouts.par_chunks_mut(TASK).zip(self.labels.par_chunks(TASK));
         tasks.enumerate().for_each(|(task, (lookouts, labels))| {
             let first = (task * TASK) as u32;
-            let stale = select(first, lookouts, labels, |lookout, label| {
-                lookout.is_sure & (label_of(lookout.outsider) == label)
+            let stale = select(first..first + labels.len() as u32, |vertex| {
+                let lookout = &lookouts[(vertex - first) as usize];
+                lookout.is_sure & (label_of(lookout.outsider) == label_of(vertex))
             });
             for vertex in stale {
                 let (listed, keys) = self.lists.of(vertex as usize);
@@ -126,6 +124,7 @@ impl<'a> Forest<'a> {
         let seekers = self.vertices_where(|lookout, label| {
             !lookout.is_sure & (lookout.key <= components.bound(label))
         });
+        let seekers = seekers.collect::<Vec<_>>().concat();
         if seekers.is_empty() {
             return Ok(());
         }
@@ -143,11 +142,12 @@ impl<'a> Forest<'a> {
     /// For each component, the vertex at its end of its shortest edge out.
     fn choose_exits(&self) -> Vec<AtomicU32> {
         let components = Components { labels: &self.labels, bounds: &self.bounds };
-        let exits: Vec<_> = self.sizes.iter().map(|_| AtomicU32::new(NOBODY)).collect();
+        let exits: Vec<_> =
+            self.bounds.par_iter().with_min_len(TASK).map(|_| AtomicU32::new(NOBODY)).collect();
         let shortest = self.vertices_where(|lookout, label| {
             lookout.is_sure & (lookout.key <= components.bound(label))
         });
-        shortest.par_iter().with_min_len(TASK).for_each(|&vertex| {
+        shortest.flatten_iter().for_each(|vertex| {
             let exit = &exits[self.labels[vertex as usize] as usize];
             let beats = |held| {
                 held == NOBODY || self.edge_from(vertex).order() < self.edge_from(held).order()
@@ -158,26 +158,43 @@ impl<'a> Forest<'a> {
         exits
     }
 
-    /// Adds the chosen edges, and numbers the new components.
-    fn join(&mut self, exits: &[AtomicU32]) {
-        let mut joined = DisjointSets::new(exits.len());
-        for (label, exit) in exits.iter().enumerate() {
-            let vertex = exit.load(Relaxed);
-            if let Some(lookout) = self.lookouts.get(vertex as usize)
-                && joined.join(label as u32, self.labels[lookout.outsider as usize]).is_some()
-            {
-                self.edges.push(self.edge_from(vertex));
-            }
-        }
-        let (new_labels, count) = joined.into_labels();
-        let mut sizes = vec![0; count];
-        for (&label, size) in new_labels.iter().zip(&self.sizes) {
-            sizes[label as usize] += size;
-        }
-        self.resting = (0..count).max_by_key(|&label| sizes[label]).unwrap_or(0) as u32;
-        self.sizes = sizes;
+    /// Adds the chosen edges to `edges`, and numbers the new components.
+    fn join(&mut self, exits: &[AtomicU32], edges: &mut Vec<Edge>) {
+        let exit = |label: u32| exits[label as usize].load(Relaxed);
+        let target = |label: u32| match self.lookouts.get(exit(label) as usize) {
+            Some(lookout) => self.labels[lookout.outsider as usize],
+            None => label,
+        };
+        let components = || (0..exits.len() as u32).into_par_iter().with_min_len(TASK);
+        let targets: Vec<u32> = components().map(target).collect();
+        // Edges have a total order, so the only cycles are pairs that chose the same edge.
+        let is_root = |label: u32| {
+            let target = targets[label as usize];
+            (targets[target as usize] == label) & (label <= target)
+        };
+        let parent = |label| select_unpredictable(is_root(label), label, targets[label as usize]);
+        let parents: Vec<AtomicU32> = components().map(|label| parent(label).into()).collect();
+        let hooked = select_in_tasks(exits.len(), |label| !is_root(label));
+        let chosen = hooked
+            .map(|labels| labels.into_iter().map(|label| self.edge_from(exit(label))).collect());
+        chosen
+            .collect::<Vec<Vec<Edge>>>()
+            .iter()
+            .for_each(|chosen| edges.extend_from_slice(chosen));
+
+        let (new_labels, count) = number_trees(&parents);
         let labels = self.labels.par_iter_mut().with_min_len(TASK);
         labels.for_each(|label| *label = new_labels[*label as usize]);
+        self.n_components = count;
+        self.resting = self.likely_largest();
+    }
+
+    /// The commonest label in a sample. A wrong guess costs only time.
+    fn likely_largest(&self) -> u32 {
+        let mut sample: Vec<u32> =
+            self.labels.iter().copied().step_by(self.labels.len().div_ceil(32)).collect();
+        sample.sort_unstable();
+        sample.chunk_by(|a, b| a == b).max_by_key(|same| same.len()).map_or(0, |same| same[0])
     }
 
     fn edge_from(&self, vertex: u32) -> Edge {
@@ -185,32 +202,14 @@ impl<'a> Forest<'a> {
         Edge::new(lookout.key, ranks[vertex as usize], ranks[lookout.outsider as usize])
     }
 
-    /// The vertices outside the resting component that pass a test of their lookout and label.
-    fn vertices_where(&self, passes: impl Fn(&Lookout, u32) -> bool + Sync) -> Vec<u32> {
-        let tasks = self.lookouts.par_chunks(TASK).zip(self.labels.par_chunks(TASK)).enumerate();
-        let passed = tasks.map(|(task, (lookouts, labels))| {
-            select((task * TASK) as u32, lookouts, labels, |lookout, label| {
-                passes(lookout, label) & (label != self.resting)
-            })
-        });
-        passed.collect::<Vec<_>>().concat()
+    /// The vertices outside the resting component that pass a test, a task at a time.
+    fn vertices_where(
+        &self,
+        passes: impl Fn(&Lookout, u32) -> bool + Sync + Send,
+    ) -> impl ParallelIterator<Item = Vec<u32>> {
+        select_in_tasks(self.labels.len(), move |vertex| {
+            let label = self.labels[vertex as usize];
+            passes(&self.lookouts[vertex as usize], label) & (label != self.resting)
+        })
     }
-}
-
-/// Those of the vertices from `first` on whose lookout and label pass a test.
-#[inline(always)]
-fn select(
-    first: u32,
-    lookouts: &[Lookout],
-    labels: &[u32],
-    passes: impl Fn(&Lookout, u32) -> bool,
-) -> Vec<u32> {
-    // Writing always and counting sometimes needs no branch.
-    let (mut passed, mut len) = (vec![0; labels.len()], 0);
-    for (vertex, (lookout, &label)) in (first..).zip(lookouts.iter().zip(labels)) {
-        passed[len] = vertex;
-        len += usize::from(passes(lookout, label));
-    }
-    passed.truncate(len);
-    passed
 }

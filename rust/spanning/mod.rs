@@ -5,8 +5,10 @@
 
 mod boruvka;
 mod edge;
+mod hooks;
 mod kruskal;
 mod prim;
+mod tasks;
 
 use std::str::FromStr;
 

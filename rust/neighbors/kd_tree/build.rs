@@ -55,7 +55,7 @@ where
             *value = T::narrow(points.rows.get(row, column));
         }
     });
-    let mut ranks: Vec<u32> = (0..n as u32).collect();
+    let mut ranks: Vec<u32> = (0..n as u32).into_par_iter().with_min_len(PARALLEL_POINTS).collect();
     let mut boxes = memory::zeros(2 * leaves - 1, 2 * columns)?;
     let root = Cell {
         columns,

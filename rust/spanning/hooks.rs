@@ -1,0 +1,42 @@
+//! Turns "each component hooks onto another" into new components, in parallel.
+
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use rayon::prelude::*;
+
+use super::tasks::TASK;
+
+/// Numbers the trees of a forest in the order of their roots, which are their own `parents`.
+///
+/// Returns each node's number, and the count.
+pub fn number_trees(parents: &[AtomicU32]) -> (Vec<u32>, usize) {
+    let parent = |node: u32| parents[node as usize].load(Relaxed);
+    // For each node, how many roots come before it in its own task.
+    let mut earlier_roots = vec![0; parents.len()];
+    let tasks = earlier_roots.par_chunks_mut(TASK).enumerate().map(|(task, earlier_roots)| {
+        let mut roots = 0;
+        for (node, earlier) in ((task * TASK) as u32..).zip(earlier_roots) {
+            *earlier = roots;
+            roots += u32::from(parent(node) == node);
+        }
+        roots
+    });
+    let (mut starts, mut count): (Vec<u32>, u32) = (tasks.collect(), 0);
+    for start in &mut starts {
+        (*start, count) = (count, count + *start);
+    }
+
+    let numbers = (0..parents.len() as u32).into_par_iter().with_min_len(TASK).map(|mut node| {
+        // Halving the path keeps long chains cheap. Threads may race, but only over ancestors.
+        loop {
+            let ancestor = parent(parent(node));
+            let beyond = parent(ancestor);
+            if beyond == ancestor {
+                return starts[ancestor as usize / TASK] + earlier_roots[ancestor as usize];
+            }
+            parents[node as usize].store(beyond, Relaxed);
+            node = beyond;
+        }
+    });
+    (numbers.collect(), count as usize)
+}
