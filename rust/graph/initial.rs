@@ -8,7 +8,7 @@ use super::Graph;
 pub const MOST_VERTICES: usize = 64;
 
 /// Cuts that differ in less than this share of the vertices would be refined to the same one.
-const LEAST_DIFFERENCE: f32 = 0.1;
+const LEAST_DIFFERENCE: f32 = 0.04;
 
 /// How many cuts are grown for each one that is wanted.
 const SEEDS_PER_CUT: usize = 3;

@@ -11,7 +11,7 @@ use crate::error::ensure;
 use crate::runtime::Run;
 
 /// Coarsening aims for groups of at most the whole graph's size over this.
-const COARSEST_GROUPS: u32 = 16;
+const COARSEST_GROUPS: u32 = 12;
 
 /// A rung is inherited if the subgraph has this many of its vertices. With fewer, too many of
 /// them would lie partly outside.
