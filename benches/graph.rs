@@ -7,7 +7,7 @@ use criterion::{Criterion, Throughput};
 use graftwood::Result;
 use graftwood::chameleon::{self, Params, Rule};
 use graftwood::distance::{Metric, Objects};
-use graftwood::graph::{Balance, Branch, Effort, Graph, Ladder, coarsen, heaviest_forest};
+use graftwood::graph::{Balance, Branch, Graph, Ladder, coarsen, heaviest_forest};
 use graftwood::neighbors::{self, Search};
 use graftwood::points::Matrix;
 use graftwood::runtime::{Random, Run, on_this_thread};
@@ -45,8 +45,8 @@ fn cube(criterion: &mut Criterion, columns: usize) -> Result<()> {
     time!(group, "coarsen", coarsen(&graph, &sizes, u32::MAX, run));
     time!(group, "ladder", Ladder::new(&graph, sizes.clone(), run));
     time!(group, "inherit_half", ladder.among(&first_half, |vertex| vertex, run));
-    time!(group, "bisect_quarter", ladder.bisect(Balance::Quarter, Effort::THOROUGH, run));
-    time!(group, "bisect_halves", ladder.bisect(Balance::Halves, Effort::THOROUGH, run));
+    time!(group, "bisect_quarter", ladder.bisect(Balance::Quarter, run));
+    time!(group, "bisect_halves", ladder.bisect(Balance::Halves, run));
     time!(group, "heaviest_forest", heaviest_forest(ROWS, &branches, run));
     for (name, rule) in
         [("product", Rule::product(2.0)?), ("thresholds", Rule::thresholds(0.5, 0.5)?)]

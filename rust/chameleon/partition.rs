@@ -6,7 +6,7 @@
 use std::borrow::Borrow;
 
 use crate::Result;
-use crate::graph::{Balance, Effort, Groups, Ladder};
+use crate::graph::{Balance, Groups, Ladder};
 use crate::runtime::Run;
 
 /// Pieces this small are never cut: they would have no inner structure left to judge by.
@@ -18,11 +18,11 @@ pub fn largest_part(wanted: f64) -> u32 {
 }
 
 /// Cuts the graph into groups of one vertex, or of at most `largest` in total size.
-pub fn partition(ladder: &Ladder, largest: u32, effort: Effort, run: &Run) -> Result<Groups> {
+pub fn partition(ladder: &Ladder, largest: u32, run: &Run) -> Result<Groups> {
     let everything: Vec<u32> = (0..ladder.graph().len() as u32).collect();
     let expected_depth = (ladder.total() / largest).max(1).ilog2() as usize + 2;
     run.phase("partition", everything.len() * expected_depth);
-    let cutter = Cutter { sizes: ladder.sizes(), largest, effort, run };
+    let cutter = Cutter { sizes: ladder.sizes(), largest, run };
     let mut labels = vec![0; everything.len()];
     let pieces = cutter.finish(cutter.is_large(&everything).then_some(ladder), everything)?;
     for (piece, label) in pieces.iter().zip(0..) {
@@ -34,7 +34,6 @@ pub fn partition(ladder: &Ladder, largest: u32, effort: Effort, run: &Run) -> Re
 struct Cutter<'a> {
     sizes: &'a [u32],
     largest: u32,
-    effort: Effort,
     run: &'a Run,
 }
 
@@ -48,7 +47,7 @@ impl Cutter<'_> {
     ) -> Result<Vec<Vec<u32>>> {
         let Some(owner) = ladder else { return Ok(vec![vertices]) };
         let ladder: &Ladder = owner.borrow();
-        let sides = ladder.bisect(Balance::Quarter, self.effort, self.run)?.sides;
+        let sides = ladder.bisect(Balance::Quarter, self.run)?.sides;
         let halves = Groups::new(sides.into_iter().map(u32::from).collect(), 2);
         // The top bit is the side. Flipping it for side 1 leaves the other side out of range.
         let mut places = halves.places();

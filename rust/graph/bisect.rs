@@ -12,6 +12,9 @@ use crate::Result;
 use crate::error::ensure;
 use crate::runtime::Run;
 
+/// How many different cuts of the coarsest graph are refined.
+const TRIES: usize = 8;
+
 /// A cut this many times as heavy as the best is dropped.
 const HOPELESS: f64 = 1.15;
 
@@ -37,22 +40,6 @@ impl Balance {
     }
 }
 
-/// How hard to look for the least cut.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Effort {
-    /// Different cuts of the coarsest graph that are refined.
-    pub tries: usize,
-    /// Moves in a row that refinement makes without finding a better cut, before it gives up.
-    pub patience: usize,
-}
-
-impl Effort {
-    /// For graphs that are cut thousands of times.
-    pub const QUICK: Self = Self { tries: 2, patience: 10 };
-    /// For cuts that decide the result.
-    pub const THOROUGH: Self = Self { tries: 8, patience: 20 };
-}
-
 /// A graph's vertices on two sides.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Bisection {
@@ -69,7 +56,7 @@ impl Ladder<'_> {
     ///
     /// Sizes other than 1 may put the balance out of reach, but no side is ever empty. The result
     /// does not depend on the number of threads.
-    pub fn bisect(&self, balance: Balance, effort: Effort, run: &Run) -> Result<Bisection> {
+    pub fn bisect(&self, balance: Balance, run: &Run) -> Result<Bisection> {
         let len = self.graph().len();
         ensure!(len >= 2, "a bisection needs 2 vertices, but the graph has {len}");
         let least_side = balance.least_side(self.total());
@@ -82,15 +69,15 @@ impl Ladder<'_> {
         let depth = self.coarser.len();
         let (graph, sizes) = self.rung(depth);
         let least = self.relaxed(least_side, depth);
-        let grown = initial::grow_cuts(graph, sizes, least, effort.tries.max(1));
+        let grown = initial::grow_cuts(graph, sizes, least, TRIES);
         let mut cuts: Vec<_> =
             grown.iter().map(|side| Cut::new(graph, sizes, least, side)).collect();
-        advance(&mut cuts, |cut| cut.refine(effort.patience, run))?;
+        advance(&mut cuts, |cut| cut.refine(run))?;
         for depth in (0..depth).rev() {
             let ((graph, sizes), least) = (self.rung(depth), self.relaxed(least_side, depth));
             advance(&mut cuts, |cut| {
                 *cut = cut.project(&self.coarser[depth].groups, graph, sizes, least);
-                cut.refine(effort.patience, run)
+                cut.refine(run)
             })?;
             cuts.truncate(cuts.len().div_ceil(2));
         }

@@ -13,7 +13,7 @@ mod symmetric;
 #[cfg(test)]
 mod tests;
 
-pub use bisect::{Balance, Bisection, Effort};
+pub use bisect::{Balance, Bisection};
 pub use coarsen::{Coarser, coarsen, contract};
 pub use forest::{Branch, heaviest_forest};
 pub use groups::Groups;

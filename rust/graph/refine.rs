@@ -13,6 +13,9 @@ use crate::runtime::Run;
 const MOST_PASSES: usize = 8;
 const LEAST_PROGRESS: f64 = 0.02;
 
+/// A pass gives up after this many moves in a row that find no better cut.
+const PATIENCE: usize = 20;
+
 /// Moves between two looks at whether the run is cancelled.
 const MOVES_PER_CHECK: usize = 1 << 10;
 
@@ -73,14 +76,14 @@ impl<'a> Cut<'a> {
         (self.least_side.saturating_sub(self.totals[0].min(self.totals[1])), self.weight)
     }
 
-    /// Improves the cut. A pass gives up after `patience` moves that find no better one.
-    pub fn refine(&mut self, patience: usize, run: &Run) -> Result<()> {
+    /// Improves the cut.
+    pub fn refine(&mut self, run: &Run) -> Result<()> {
         for _ in 0..MOST_PASSES {
             let (shortfall, weight) = self.cost();
             if (shortfall, weight) <= (0, 0.0) {
                 break;
             }
-            self.pass(patience, run)?;
+            self.pass(run)?;
             if self.cost() >= (shortfall, weight * (1.0 - LEAST_PROGRESS)) {
                 break;
             }
@@ -131,13 +134,13 @@ impl<'a> Cut<'a> {
         cut
     }
 
-    fn pass(&mut self, patience: usize, run: &Run) -> Result<()> {
+    fn pass(&mut self, run: &Run) -> Result<()> {
         let mut queues = Queues::of(self.border(), &self.vertices);
-        let mut moves = Vec::with_capacity(2 * patience);
+        let mut moves = Vec::with_capacity(2 * PATIENCE);
         let (mut best, mut best_moves) = (self.cost(), 0);
         let mut risen = Vec::with_capacity(64);
         let mut unvisited = 0..self.graph.len() as u32;
-        while moves.len() < best_moves + patience {
+        while moves.len() < best_moves + PATIENCE {
             if moves.len() % MOVES_PER_CHECK == 0 {
                 run.check()?;
             }

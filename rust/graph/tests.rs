@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use proptest::prelude::*;
 
-use super::{Balance, Bisection, Branch, Effort, Graph, Groups, Ladder, heaviest_forest};
+use super::{Balance, Bisection, Branch, Graph, Groups, Ladder, heaviest_forest};
 use crate::Error;
 use crate::runtime::{Random, Run};
 
@@ -47,7 +47,7 @@ fn is_balanced(balance: Balance, side: usize, len: usize) -> bool {
 
 /// Bisects, and checks the balance and what the result says of itself.
 fn checked_cut(ladder: &Ladder, edges: &Edges, balance: Balance) -> Bisection {
-    let cut = ladder.bisect(balance, Effort::THOROUGH, &Run::default()).unwrap();
+    let cut = ladder.bisect(balance, &Run::default()).unwrap();
     let side = cut.sides.iter().filter(|&&side| side).count();
     assert!(is_balanced(balance, side, cut.sides.len()), "{side} of {}", cut.sides.len());
     let (weight, n_edges) = crossing(edges, |vertex| cut.sides[vertex as usize]);
@@ -102,7 +102,7 @@ proptest! {
         let sizes = (0..len).map(|_| if random.below(40) == 0 { heavy } else { 1 }).collect();
         let ladder = Ladder::new(&graph, sizes, &Run::default()).unwrap();
         for balance in BALANCES {
-            let sides = ladder.bisect(balance, Effort::THOROUGH, &Run::default()).unwrap().sides;
+            let sides = ladder.bisect(balance, &Run::default()).unwrap().sides;
             assert!(sides.contains(&true) && sides.contains(&false));
         }
     }
@@ -222,5 +222,5 @@ fn unusable_graphs_are_refused() {
         assert!(Ladder::new(&lone, sizes, &run).is_err());
     }
     let ladder = Ladder::new(&lone, vec![1], &run).unwrap();
-    assert!(ladder.bisect(Balance::Halves, Effort::THOROUGH, &run).is_err());
+    assert!(ladder.bisect(Balance::Halves, &run).is_err());
 }

@@ -1,7 +1,7 @@
 //! The least bisection of any union of parts into equal halves.
 
 use crate::Result;
-use crate::graph::{Balance, Bisection, Effort, Groups, Ladder};
+use crate::graph::{Balance, Bisection, Groups, Ladder};
 use crate::runtime::Run;
 
 /// Bisects unions of parts. The answer depends only on which parts they are.
@@ -30,6 +30,6 @@ impl<'a> Halver<'a> {
         let (labels, places) = (self.parts.labels(), self.places.as_slice());
         let place = |v: u32| first_places[labels[v as usize] as usize] + places[v as usize];
         let ladder = self.ladder.among(&vertices, place, run)?;
-        Ok((vertices, ladder.bisect(Balance::Halves, Effort::THOROUGH, run)?))
+        Ok((vertices, ladder.bisect(Balance::Halves, run)?))
     }
 }

@@ -16,7 +16,7 @@ use crate::chameleon::history::History;
 use crate::chameleon::params::Params;
 use crate::chameleon::partition::partition;
 use crate::chameleon::parts::Parts;
-use crate::graph::{Effort, Ladder};
+use crate::graph::Ladder;
 use crate::neighbors::NeighborLists;
 use crate::points::Distinct;
 use crate::runtime::Run;
@@ -31,8 +31,7 @@ pub fn merge(
 ) -> Result<History> {
     let graph = weights::inverse_distances(lists, run)?;
     let ladder = Ladder::new(&graph, vec![1; graph.len()], run)?;
-    let groups =
-        partition(&ladder, params.published_part_size(graph.len()), Effort::THOROUGH, run)?;
+    let groups = partition(&ladder, params.published_part_size(graph.len()), run)?;
     let parts = Parts::connected(&graph, &groups, lists.ranks(), run)?;
     rule(Relative::new(&ladder, &parts, lists.ranks(), distinct, run)?)
 }

@@ -9,7 +9,7 @@ use crate::chameleon::partition::partition;
 use crate::chameleon::parts::Parts;
 use crate::chameleon::{Fit, Params, Rule, cluster};
 use crate::distance::{Metric, Objects};
-use crate::graph::{Effort, Graph, Groups, Ladder};
+use crate::graph::{Graph, Groups, Ladder};
 use crate::neighbors::{self, Search};
 use crate::points::Matrix;
 use crate::runtime::{Random, Run};
@@ -64,7 +64,7 @@ impl Case {
         let graph = weights::inverse_distances(&lists, &run).unwrap();
         let ladder = Ladder::new(&graph, vec![1; len], &run).unwrap();
         let largest = self.params(Rule::default()).published_part_size(len);
-        let pieces = partition(&ladder, largest, Effort::THOROUGH, &run).unwrap();
+        let pieces = partition(&ladder, largest, &run).unwrap();
         let parts = Parts::connected(&graph, &pieces, ranks, &run).unwrap().groups;
         let halver = Halver::new(&ladder, &parts);
         let halve = |cluster: &Set| {
