@@ -1,4 +1,4 @@
-"""Time the neighbour search on a local Dask cluster, beside the same search in one process.
+"""The processor time of a search on a local Dask cluster, beside the same in one process.
 
     python benches/dask_search.py sheet12:200000x384 sheet12:400000x384 --chunk-rows 25000
 
@@ -33,6 +33,11 @@ def recall(found: gw.Neighbors, points: np.ndarray) -> float:
     return (found.distances[rows] <= truth.distances[:, -1:]).mean()
 
 
+def processor_time(client: Client) -> float:
+    """Of the workers, and of this process, which holds the scheduler."""
+    return sum(client.run(time.process_time).values()) + time.process_time()
+
+
 def measure(name: str, options: argparse.Namespace, client: Client, folder: Path) -> None:
     points = speed_inputs.make(name, seed=0)
     path = folder / "points.npy"
@@ -41,18 +46,17 @@ def measure(name: str, options: argparse.Namespace, client: Client, folder: Path
     array = da.map_blocks(read_chunk, path, chunks=chunks, meta=points[:0].copy())
 
     phases = set()
-    start, busy = time.perf_counter(), sum(client.run(time.process_time).values())
+    start = processor_time(client)
     found = gw.knn(array, K, exact=options.exact, progress=lambda phase, _: phases.add(phase))
-    seconds = time.perf_counter() - start
-    busy = sum(client.run(time.process_time).values()) - busy
+    on_cluster = processor_time(client) - start
 
-    start = time.perf_counter()
+    start = time.process_time()
     gw.knn(points, K, exact=options.exact)
-    alone = time.perf_counter() - start
+    alone = time.process_time() - start
     route = "exact" if found.exact else f"{sum('round' in phase for phase in phases)} round(s)"
     print(
         f"| {name} | {route} | {recall(found, points):.3f} "
-        f"| {seconds:.1f} | {1e6 * busy / len(points):.0f} | {alone:.1f} |"
+        f"| {1e6 * on_cluster / len(points):.3g} | {1e6 * alone / len(points):.3g} |"
     )
 
 
@@ -63,8 +67,8 @@ def main() -> None:
     parser.add_argument("--exact", action="store_true")
     parser.add_argument("--memory-limit", default="auto", help="for each worker, as in 1GB")
     options = parser.parse_args()
-    print("| input | route | recall | seconds | worker µs a row | seconds in one process |")
-    print("| --- " * 6 + "|")
+    print("| input | route | recall | core µs a row | in one process |")
+    print("| --- " * 5 + "|")
     with (
         TemporaryDirectory() as folder,
         LocalCluster(

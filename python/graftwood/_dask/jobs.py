@@ -12,6 +12,7 @@ from uuid import uuid4
 
 import dask
 import dask.threaded
+from dask.highlevelgraph import HighLevelGraph, MaterializedLayer
 from dask.task_spec import Task, TaskRef
 
 _T = TypeVar("_T")
@@ -71,20 +72,27 @@ class _Collection:
 
     __dask_tokenize__ = __dask_keys__
 
-    def __dask_graph__(self) -> dict[Hashable, Any]:
+    def __dask_graph__(self) -> Any:
         seen, waiting = set(self.jobs), list(self.jobs)
         while waiting:
             unseen = set(waiting.pop().needs) - seen
             seen |= unseen
             waiting += unseen
         graphs = {id(job.graph): job.graph for job in seen}
-        return {key: task for graph in graphs.values() for key, task in graph.items()}
+        tasks = {key: task for graph in graphs.values() for key, task in graph.items()}
+        layer = MaterializedLayer(tasks, annotations={"priority": _priority})
+        return HighLevelGraph.from_collections(f"graftwood-{uuid4().hex}", layer)
 
     def __dask_postcompute__(self) -> tuple[Callable[..., Any], tuple[()]]:
         return list, ()
 
     def __dask_postpersist__(self) -> tuple[Callable[..., Any], tuple[Any, ...]]:
         return _rebuild, (self.__dask_keys__(),)
+
+
+def _priority(key: Hashable) -> int:
+    # Items are taken at once. Later the whole value may be on disk, to be read again for each.
+    return int(str(key).startswith(getitem.__name__))
 
 
 def _rebuild(graph: Mapping[Hashable, Any], keys: list[Hashable]) -> _Collection:
