@@ -181,6 +181,25 @@ impl<'a> Points<'a> {
         self.rows.row(self.distinct.first_row(rank as usize), scratch)
     }
 
+    /// Calls `work` with points that have the rows of `ranks` in memory, and perhaps no others.
+    pub fn in_memory<T>(
+        self,
+        ranks: &[u32],
+        run: &Run,
+        work: impl FnOnce(Points) -> Result<T>,
+    ) -> Result<T> {
+        if self.rows.fit_in_memory() {
+            return work(self);
+        }
+        let row = |rank: &u32| self.distinct.first_row(*rank as usize);
+        let mut ranks = ranks.to_vec();
+        ranks.sort_unstable_by_key(row);
+        let rows = self.rows.copy_of(&ranks.iter().map(row).collect::<Vec<_>>(), run)?;
+        let mut places = vec![u32::MAX; self.len()];
+        (0..).zip(ranks).for_each(|(place, rank)| places[rank as usize] = place);
+        work(Points { rows: &rows, distinct: &Distinct::listing(places), ..self })
+    }
+
     #[inline(always)]
     pub fn prefetch(&self, rank: u32) {
         self.rows.prefetch(self.distinct.first_row(rank as usize));

@@ -88,6 +88,43 @@ impl<'a> Rows<'a> {
         self.to_unit_length.is_none() && matches!(self.matrix.values, Values::F32(_))
     }
 
+    /// False for a memory-mapped file so large that reading it at random would wait on the disk.
+    pub fn fit_in_memory(&self) -> bool {
+        self.len() <= 1 || self.bytes() <= *memory::CAPACITY / 3 * 2
+    }
+
+    /// How many rows to work on at once: all of them, or an eighth of the memory's worth.
+    pub fn at_once(&self) -> usize {
+        let share = if self.fit_in_memory() {
+            1.0
+        } else {
+            *memory::CAPACITY as f64 / 8.0 / self.bytes() as f64
+        };
+        ((self.len() as f64 * share) as usize).max(1)
+    }
+
+    fn bytes(&self) -> usize {
+        with_values!(&self.matrix.values, values => size_of_val(&**values))
+    }
+
+    /// Copies some rows. If they are rising, a file is read from front to back.
+    pub fn copy_of(&self, rows: &[usize], run: &Run) -> Result<Rows<'static>> {
+        let columns = self.columns();
+        let matrix = with_values!(&self.matrix.values, values => {
+            let mut copy = memory::zeros(rows.len(), columns)?;
+            copy.par_chunks_mut(columns).zip(rows).try_for_each(|(copy, &row)| {
+                copy.copy_from_slice(&values[row * columns..][..columns]);
+                run.check()
+            })?;
+            Matrix::new(copy, columns)?
+        });
+        let scales = self.to_unit_length.as_ref();
+        Ok(Rows {
+            matrix,
+            to_unit_length: scales.map(|all| rows.iter().map(|&row| all[row]).collect()),
+        })
+    }
+
     /// A buffer for [`Self::row`].
     pub fn scratch(&self) -> Vec<f64> {
         vec![0.0; self.columns()]

@@ -1,10 +1,24 @@
 //! Large arrays: allocating them without aborting, and filling them from many threads.
 
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use bytemuck::{Pod, Zeroable};
 
 use crate::{Error, Result};
+
+/// The bytes of memory in this machine or container, unless `GRAFTWOOD_MEMORY` gives a number.
+pub static CAPACITY: LazyLock<usize> = LazyLock::new(|| {
+    let given = std::env::var("GRAFTWOOD_MEMORY").ok().and_then(|bytes| bytes.parse().ok());
+    given.unwrap_or_else(|| {
+        let mut system = sysinfo::System::new();
+        system.refresh_memory();
+        let bytes =
+            system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory);
+        // Zero means that the system would not say.
+        if bytes == 0 { usize::MAX } else { bytes as usize }
+    })
+});
 
 /// `rows * columns` zeros, or [`Error::OutOfMemory`]. No page is touched until it is written.
 pub fn zeros<T: Zeroable>(rows: usize, columns: usize) -> Result<Vec<T>> {

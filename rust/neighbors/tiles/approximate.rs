@@ -9,9 +9,10 @@ use rayon::prelude::*;
 
 use super::Tiles;
 use super::blocks::{Blocks, Shape};
-use super::panel::{Pairing, Panel};
+use super::panel::Pairing;
 use super::recall::Sample;
 use super::shortlists::Shortlists;
+use super::sweep::sweep;
 use crate::Result;
 use crate::runtime::{Run, memory};
 
@@ -80,15 +81,13 @@ impl Tiles<'_> {
         lists: &Shortlists,
         run: &Run,
     ) -> Result<()> {
-        run.phase("neighbors", cells.list.len());
-        cells.list.par_iter().zip(visitors).try_for_each(|(cell, visitors)| {
-            let mut panel =
-                Panel::new(self.points, self.points, cells.members_of(cell), cell, lists);
-            for visitors in visitors.chunks(1024) {
-                panel.screen(visitors, Pairing::Mutual);
-                run.check()?;
+        run.phase("neighbors", self.points.len());
+        sweep((self.points, cells), self.points, lists, run, |task| {
+            for (lot, visitors) in visitors[task.turn].chunks(1024).enumerate() {
+                if task.has(lot) {
+                    task.screen(visitors, |_| true, Pairing::Mutual)?;
+                }
             }
-            run.advance(1);
             Ok(())
         })
     }

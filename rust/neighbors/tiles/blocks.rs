@@ -1,26 +1,20 @@
 //! Groups points into compact blocks, by splitting them in two again and again with 2-means.
 //!
 //! A split follows a gap between clusters where there is one, because a block that straddles a
-//! gap is too wide for anything to skip. All sums have a fixed order, so blocks are repeatable.
+//! gap is too wide for anything to skip.
 
 use std::ops::Range;
 
-use fearless_simd::{f64x8, prelude::*};
-use rayon::prelude::*;
-
+use super::plane::{Plane, add_to};
 use crate::Result;
 use crate::distance::Points;
-use crate::distance::kernel::{LANES, Squares, pair_key};
+use crate::distance::kernel::{Squares, pair_key};
+use crate::runtime::Run;
 use crate::runtime::simd::vectorized;
 use crate::runtime::sort::ordered_bits;
-use crate::runtime::{Random, Run};
 
 /// The screen is fastest on multiples of this many queries.
 const ROUND_SIZE: usize = 64;
-
-/// The most points, and the rounds, from which 2-means finds the direction of a split.
-const SAMPLE: usize = 96;
-const MEANS_ROUNDS: usize = 3;
 
 /// How points are divided.
 #[derive(Clone, Copy)]
@@ -149,6 +143,12 @@ fn divide(
     shape: Shape,
     run: &Run,
 ) -> Result<Vec<Block>> {
+    let is_on_disk = !points.rows.fit_in_memory();
+    if is_on_disk && members.len() <= points.rows.at_once() {
+        return points.in_memory(&members.to_vec(), run, |points| {
+            divide(points, members, start, shape, run)
+        });
+    }
     let plane = (members.len() > shape.max_len)
         .then(|| vectorized!(simd => Plane::between_two_means(simd, points, members, shape.seed)))
         .filter(|plane| members.len() > shape.loose_len || plane.explained > 0.1);
@@ -159,25 +159,21 @@ fn divide(
     };
     let low_len = split(points, members, &plane, run)?;
     let (low, high) = members.split_at_mut(low_len);
-    let (low, high) = rayon::join(
-        || divide(points, low, start, shape, run),
-        || divide(points, high, start + low_len, shape, run),
-    );
+    let mut divide_low = || divide(points, low, start, shape, run);
+    let mut divide_high = || divide(points, high, start + low_len, shape, run);
+    // Memory has room for one side at a time.
+    let (low, high) = if is_on_disk {
+        (divide_low(), divide_high())
+    } else {
+        rayon::join(divide_low, divide_high)
+    };
     Ok(low?.into_iter().chain(high?).collect())
 }
 
 /// Reorders `members` into two sides, and returns the size of the first.
 fn split(points: Points, members: &mut [u32], plane: &Plane, run: &Run) -> Result<usize> {
     let n = members.len();
-    let mut sides = vec![(0.0, 0); n];
-    sides.par_chunks_mut(512).zip(members.par_chunks(512)).try_for_each(|(sides, members)| {
-        let mut scratch = points.rows.scratch();
-        vectorized!(simd => for (place, &rank) in members.iter().enumerate() {
-            members.get(place + 4).inspect(|&&ahead| points.prefetch(ahead));
-            sides[place] = (plane.side(simd, points.row(rank, &mut scratch)), rank);
-        });
-        run.check()
-    })?;
+    let mut sides = plane.sides(points, members, run)?;
 
     // The least share keeps the recursion shallow whatever the data.
     let least = (n / 16).max(ROUND_SIZE / 2);
@@ -191,81 +187,4 @@ fn split(points: Points, members: &mut [u32], plane: &Plane, run: &Run) -> Resul
     }
     members.iter_mut().zip(sides).for_each(|(member, (_, rank))| *member = rank);
     Ok(if crosses_a_gap { natural } else { round })
-}
-
-/// The plane halfway between two points.
-struct Plane {
-    middle: Vec<f64>,
-    normal: Vec<f64>,
-    /// The magnitude of [`Self::side`] at those two points.
-    side_of_means: f64,
-    /// About what share of the sample's variance lies between the two sides.
-    explained: f64,
-}
-
-impl Plane {
-    #[inline(always)]
-    fn between<S: Simd>(simd: S, low: &[f64], high: &[f64]) -> Self {
-        Self {
-            middle: low.iter().zip(high).map(|(low, high)| 0.5 * (low + high)).collect(),
-            normal: low.iter().zip(high).map(|(low, high)| high - low).collect(),
-            side_of_means: 0.5 * pair_key::<S, Squares>(simd, low, high),
-            explained: 1.0,
-        }
-    }
-
-    #[inline(always)]
-    fn between_two_means<S: Simd>(simd: S, points: Points, members: &[u32], seed: u64) -> Self {
-        let (columns, len) = (points.columns(), SAMPLE.min(members.len() / 8));
-        let mut random = Random::new(seed << 32 | members.len() as u64);
-        let mut scratch = points.rows.scratch();
-        let mut sample = Vec::with_capacity(len * columns);
-        for stratum in members.chunks_exact(members.len() / len).take(len) {
-            sample
-                .extend_from_slice(points.row(stratum[random.below(stratum.len())], &mut scratch));
-        }
-        let ends = (&sample[..columns], &sample[(len - 1) * columns..]);
-        let mut plane = Self::between(simd, ends.0, ends.1);
-        for _ in 0..MEANS_ROUNDS {
-            let (mut means, mut counts) = ([vec![0.0; columns], vec![0.0; columns]], [0.0; 2]);
-            for row in sample.chunks_exact(columns) {
-                let side = usize::from(plane.side(simd, row) >= 0.0);
-                add_to(&mut means[side], row);
-                counts[side] += 1.0;
-            }
-            if counts.contains(&0.0) {
-                break;
-            }
-            for (mean, count) in means.iter_mut().zip(counts) {
-                mean.iter_mut().for_each(|sum| *sum /= count);
-            }
-            plane = Self::between(simd, &means[0], &means[1]);
-        }
-        let mut squares = 0.0;
-        for row in sample.chunks_exact(columns) {
-            squares += pair_key::<S, Squares>(simd, row, &plane.middle);
-        }
-        Self { explained: 0.5 * plane.side_of_means * len as f64 / squares, ..plane }
-    }
-
-    /// Negative on the low side, and proportional to the distance from the plane.
-    #[inline(always)]
-    fn side<S: Simd>(&self, simd: S, row: &[f64]) -> f64 {
-        let whole = row.len() / LANES * LANES;
-        let mut sums = f64x8::splat(simd, 0.0);
-        let plane = self.middle.as_chunks().0.iter().zip(self.normal.as_chunks().0);
-        for (values, (middle, normal)) in row.as_chunks().0.iter().zip(plane) {
-            let offsets = f64x8::load_array_ref(simd, values) - f64x8::load_array_ref(simd, middle);
-            sums += offsets * f64x8::load_array_ref(simd, normal);
-        }
-        let rest = (whole..row.len()).map(|c| (row[c] - self.middle[c]) * self.normal[c]);
-        sums.as_array().iter().copied().chain(rest).sum()
-    }
-}
-
-#[inline(always)]
-fn add_to(sums: &mut [f64], row: &[f64]) {
-    for (sum, value) in sums.iter_mut().zip(row) {
-        *sum += value;
-    }
 }

@@ -4,6 +4,7 @@ use rayon::prelude::*;
 
 use super::blocks::{Block, Blocks};
 use super::panel::{Pairing, Panel};
+use super::sweep::{in_batches, sweep};
 use super::{Goal, Tiles};
 use crate::Result;
 use crate::distance::Points;
@@ -29,10 +30,12 @@ impl Tiles<'_> {
         goal: &dyn Goal,
         run: &Run,
     ) -> Result<()> {
-        blocks.list.par_iter().try_for_each(|block| {
-            Panel::new(self.points, self.points, blocks.members_of(block), block, goal)
-                .screen_own_block();
-            run.check()
+        in_batches(self.points, blocks, run, |points, turns| {
+            blocks.list[turns].par_iter().try_for_each(|block| {
+                Panel::new(points, points, blocks.members_of(block), block, goal)
+                    .screen_own_block();
+                run.check()
+            })
         })
     }
 
@@ -51,20 +54,15 @@ impl Tiles<'_> {
         });
         let (last_turns, reaches): (Vec<u32>, Vec<f64>) = summaries.unzip();
 
-        in_shares(seekers, run, |block, turn, share| {
-            let mut panel =
-                Panel::new(self.points, self.points, seekers.members_of(block), block, goal);
-            let mut candidates = Vec::new();
-            let wanted = |index| share(index) && last_turns[index] > turn;
-            for (gap, index) in self.blocks_by_distance(block, wanted) {
+        sweep((self.points, seekers), self.points, goal, run, |task| {
+            let turn = task.turn as u32;
+            let wanted = |index| task.has(index) && last_turns[index] > turn;
+            for (gap, index) in self.blocks_by_distance(task.block, wanted) {
                 let other = &self.blocks.list[index];
-                let within = (panel.reach() + other.radius).max(reaches[index] + block.radius);
+                let within = (task.reach() + other.radius).max(reaches[index] + task.block.radius);
                 if gap <= within * MARGIN {
-                    let members = self.blocks.members_of(other).iter();
-                    candidates.clear();
-                    candidates.extend(members.filter(|&&rank| turn_of_rank[rank as usize] > turn));
-                    panel.screen(&candidates, Pairing::Mutual);
-                    run.check()?;
+                    let comes_later = |rank: u32| turn_of_rank[rank as usize] > turn;
+                    task.screen(self.blocks.members_of(other), comes_later, Pairing::Mutual)?;
                 }
             }
             Ok(())
@@ -92,13 +90,11 @@ impl Tiles<'_> {
         goal: &dyn Goal,
         run: &Run,
     ) -> Result<()> {
-        in_shares(blocks, run, |block, _, share| {
-            let mut panel = Panel::new(queries, self.points, blocks.members_of(block), block, goal);
-            for (gap, index) in self.blocks_by_distance(block, share) {
+        sweep((queries, blocks), self.points, goal, run, |task| {
+            for (gap, index) in self.blocks_by_distance(task.block, |index| task.has(index)) {
                 let other = &self.blocks.list[index];
-                if gap <= (panel.reach() + other.radius) * MARGIN {
-                    panel.screen(self.blocks.members_of(other), Pairing::Foreign);
-                    run.check()?;
+                if gap <= (task.reach() + other.radius) * MARGIN {
+                    task.screen(self.blocks.members_of(other), |_| true, Pairing::Foreign)?;
                 }
             }
             Ok(())
@@ -118,23 +114,4 @@ impl Tiles<'_> {
         blocks.sort_unstable_by_key(|&(gap, _)| gap.to_bits());
         blocks
     }
-}
-
-/// Calls `search` with each block, its number, and a test for the blocks to search against.
-///
-/// Blocks are handed out in order, because the first may have the most to do. If there are too
-/// few for the threads, each is handed out several times with a share of the others.
-fn in_shares<'a>(
-    blocks: &'a Blocks,
-    run: &Run,
-    search: impl Fn(&'a Block, u32, &dyn Fn(usize) -> bool) -> Result<()> + Sync,
-) -> Result<()> {
-    let threads = rayon::current_num_threads();
-    let shares = if blocks.list.len() < 4 * threads { threads } else { 1 };
-    (0..blocks.list.len() * shares).par_bridge().try_for_each(|task| {
-        let (turn, share) = (task / shares, task % shares);
-        search(&blocks.list[turn], turn as u32, &|index| index % shares == share)?;
-        run.advance(blocks.list[turn].span.len() / shares);
-        Ok(())
-    })
 }

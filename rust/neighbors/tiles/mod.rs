@@ -9,9 +9,11 @@ mod blocks;
 mod exact;
 mod kept;
 mod panel;
+mod plane;
 mod recall;
 mod rounding;
 mod shortlists;
+mod sweep;
 
 use std::borrow::Cow;
 

@@ -1,4 +1,4 @@
-"""Approximate search: its recall, its exact distances, and when it runs."""
+"""Searching many embeddings: recall, exact distances, and files too large for memory."""
 
 import numpy as np
 import pytest
@@ -77,3 +77,21 @@ def test_data_without_structure_falls_back_on_exact_search():
     found = gw.knn(X, 5, exact=False)
     assert found.exact
     np.testing.assert_array_equal(found.indices, gw.knn(X, 5).indices)
+
+
+def test_a_file_too_large_for_memory_gives_the_same_answers(points, tmp_path):
+    np.save(tmp_path / "X.npy", points[0])
+    code = """
+import sys, zlib, numpy as np, graftwood as gw
+X = np.load(sys.argv[1], mmap_mode="r")
+for found in (
+    gw.knn(X, 15, metric="cosine", exact=False).indices,
+    gw.knn(X, 5).distances,
+    gw.knn(X, 3, queries=X[::-2] + 1).indices,
+    gw.mst(X).edges,
+    gw.chameleon(X, 10).labels,
+):
+    print(zlib.crc32(found))
+"""
+    in_blocks = samples.python(code, tmp_path / "X.npy", GRAFTWOOD_MEMORY="3000000")
+    assert in_blocks == samples.python(code, tmp_path / "X.npy")
