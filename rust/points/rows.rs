@@ -93,12 +93,12 @@ impl<'a> Rows<'a> {
         self.len() <= 1 || self.bytes() <= *memory::CAPACITY / 3 * 2
     }
 
-    /// How many rows to work on at once: all of them, or an eighth of the memory's worth.
+    /// How many rows to work on at once: all of them, or a quarter of the memory's worth.
     pub fn at_once(&self) -> usize {
         let share = if self.fit_in_memory() {
             1.0
         } else {
-            *memory::CAPACITY as f64 / 8.0 / self.bytes() as f64
+            *memory::CAPACITY as f64 / 4.0 / self.bytes() as f64
         };
         ((self.len() as f64 * share) as usize).max(1)
     }
