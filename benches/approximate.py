@@ -7,15 +7,16 @@ Building an index is part of the time, and compiling pynndescent is not.
 """
 
 import argparse
-import time
+import collections
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import TypeVar
 
 import faiss
 import numpy as np
 from numpy.typing import NDArray
 from speed_inputs import Points, make
-from timing import describe_machine, show
+from timing import best_time, describe_machine, show
 
 import graftwood as gw
 
@@ -23,6 +24,7 @@ K = 15
 RECALL = 0.95
 SAMPLE = 2000
 
+T = TypeVar("T")
 Indices = NDArray[np.integer]
 
 
@@ -42,10 +44,10 @@ class Judge:
         return float(np.minimum((is_near & is_other).sum(axis=1), K).mean() / K)
 
 
-def timed(call: Callable[[], Indices | None]) -> tuple[float, Indices | None]:
-    start = time.perf_counter()
-    result = call()
-    return time.perf_counter() - start, result
+def timed(call: Callable[[], T]) -> tuple[float, T]:
+    """The best time of a call that can be repeated, and its result."""
+    results = collections.deque(maxlen=1)
+    return best_time(lambda: results.append(call()), patience=12), results[0]
 
 
 def report(name: str, seconds: float, found: Indices, judge: Judge) -> float:
@@ -60,27 +62,31 @@ def efforts(start: int) -> Iterator[int]:
         start += max(1, start // 8)
 
 
-def race_faiss(name: str, index: faiss.Index, knob: str, start: int, judge: Judge) -> None:
+def race_faiss(name: str, knob: str, start: int, judge: Judge) -> None:
     """The effort is tuned on the sample, outside the clock."""
     points = judge.points
-    building, _ = timed(lambda: index.train(points) or index.add(points))
+
+    def build() -> faiss.Index:
+        index = faiss.index_factory(points.shape[1], name)
+        index.train(points)
+        index.add(points)
+        return index
+
+    building, index = timed(build)
     for effort in efforts(start):
         faiss.ParameterSpace().set_index_parameter(index, knob, effort)
         if judge.recall(index.search(points[judge.rows], K + 1)[1]) >= RECALL:
             break
     searching, found = timed(lambda: index.search(points, K + 1)[1])
-    report(f"{name}, {knob} {effort}", building + searching, found, judge)
+    report(f"faiss {name}, {knob} {effort}", building + searching, found, judge)
 
 
 def hnsw(judge: Judge) -> None:
-    index = faiss.IndexHNSWFlat(judge.points.shape[1], 16)
-    race_faiss("faiss HNSW16", index, "efSearch", 8, judge)
+    race_faiss("HNSW16", "efSearch", 8, judge)
 
 
 def ivf(judge: Judge) -> None:
-    n, d = judge.points.shape
-    name = f"IVF{round(2 * n**0.5)},Flat"
-    race_faiss(f"faiss {name}", faiss.index_factory(d, name), "nprobe", 1, judge)
+    race_faiss(f"IVF{round(2 * len(judge.points) ** 0.5)},Flat", "nprobe", 1, judge)
 
 
 def pynndescent(judge: Judge) -> None:
@@ -112,7 +118,7 @@ def main() -> None:
     print(describe_machine())
     search = partial(gw.knn, points, K, metric=options.metric, exact=False)
     report("graftwood", *timed(lambda: search().indices), judge)
-    fitting, _ = timed(lambda: gw.chameleon(points, 20, metric=options.metric, exact=False).labels)
+    fitting, _ = timed(lambda: gw.chameleon(points, 20, metric=options.metric).labels)
     print(f"graftwood, the whole chameleon fit: {show(fitting)}", flush=True)
     for name in options.peers:
         peers[name](judge)

@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 
 import graftwood as gw
 
-ROWS = 20_000
+ROWS = 24_000
 
 
 @pytest.fixture(scope="module")
@@ -22,7 +22,7 @@ def points():
 
 
 @pytest.mark.parametrize(
-    ("metric", "k"), [("euclidean", 15), ("cosine", 15), ("euclidean", 2), ("euclidean", 60)]
+    ("metric", "k"), [("euclidean", 15), ("cosine", 15), ("euclidean", 2), ("euclidean", 22)]
 )
 def test_most_neighbours_are_found_at_their_exact_distances(points, metric, k):
     X, _ = points
@@ -95,3 +95,20 @@ for found in (
 """
     in_blocks = samples.python(code, tmp_path / "X.npy", GRAFTWOOD_MEMORY="3000000")
     assert in_blocks == samples.python(code, tmp_path / "X.npy")
+
+
+def test_tight_clusters_far_apart_keep_their_recall(points):
+    """One byte a value can't tell the rows of such a cluster apart."""
+    X = points[0] + np.float32(2000) * (np.arange(ROWS) % 2)[:, None].astype(np.float32)
+    found = gw.knn(X, 15, exact=False)
+    assert not found.exact
+    assert (found.distances <= gw.knn(X, 15).distances[:, -1:]).mean() >= 0.95
+
+
+def test_long_lists_keep_their_recall():
+    rng = np.random.default_rng(3)
+    X = (rng.normal(size=(50_000, 8)) @ rng.normal(size=(8, 32))).astype(np.float32)
+    found = gw.knn(X, 40, exact=False)
+    assert not found.exact
+    kth = gw.knn(X, 41, queries=X[::50]).distances[:, -1:]
+    assert (found.distances[::50] <= kth).mean() >= 0.95

@@ -1,5 +1,6 @@
 //! Chooses how to search, from the work that each way would take on this data.
 
+use super::descent::Descent;
 use super::given::Given;
 use super::kd_tree::KdTree;
 use super::neighbor::{Neighbor, Sink};
@@ -12,7 +13,7 @@ use crate::points::Distinct;
 use crate::runtime::Run;
 
 /// Up to this many columns a k-d tree always wins, and beyond the second it is not even tried.
-const TREE_COLUMNS: std::ops::RangeInclusive<usize> = 5..=32;
+const TREE_COLUMNS: std::ops::RangeInclusive<usize> = 5..=24;
 
 /// With more columns than this, the error of the tiles' screen would let every pair through.
 const MAX_TILE_COLUMNS: usize = 1 << 20;
@@ -30,14 +31,12 @@ pub enum Search {
 }
 
 impl Search {
-    /// Whether to go approximate, if exact search would cost as much as screening `pairs` per point.
-    pub(super) fn is_worthwhile(self, pairs: usize) -> bool {
-        /// What approximate search costs in the same unit, on real embeddings.
-        const APPROXIMATE_PAIRS: usize = 8000;
+    /// Whether to go approximate, if exact search costs as much as screening `pairs` per point.
+    fn is_worthwhile(self, pairs: usize, k: usize) -> bool {
         match self {
             Self::Exact => false,
-            Self::Approximate => pairs > APPROXIMATE_PAIRS,
-            Self::Auto => pairs > 5 * APPROXIMATE_PAIRS,
+            Self::Approximate => pairs > Descent::cost(k),
+            Self::Auto => pairs > 5 * Descent::cost(k),
         }
     }
 }
@@ -46,6 +45,7 @@ impl Search {
 pub enum Index<'a> {
     Tree(KdTree),
     Tiles(Tiles<'a>),
+    Descent(Descent<'a>),
     Scan(Scan<'a>),
     Given(Given<'a>),
 }
@@ -71,7 +71,7 @@ impl<'a> Index<'a> {
         }
     }
 
-    /// A tree or tiles.
+    /// A tree or tiles or, where `search` allows it and it pays, NN-descent.
     pub fn over_points(points: Points<'a>, k: usize, search: Search, run: &Run) -> Result<Self> {
         let columns = points.columns();
         let suits_tiles = (TREE_COLUMNS.start() + 1..=MAX_TILE_COLUMNS).contains(&columns);
@@ -81,11 +81,20 @@ impl<'a> Index<'a> {
         if columns <= *TREE_COLUMNS.end() {
             let tree = KdTree::build(points, run)?;
             let measured = tree.points_measured_per_query(k);
-            if tree_beats_tiles(measured, points, k) && !search.is_worthwhile(measured) {
+            if tree_beats_tiles(measured, points, k) && !search.is_worthwhile(measured, k) {
                 return Ok(Self::Tree(tree));
             }
         }
-        Tiles::build(points, run).map(Self::Tiles)
+        if !search.is_worthwhile(points.len() / 2, k) {
+            return Tiles::build(points, run).map(Self::Tiles);
+        }
+        if search == Search::Auto {
+            let tiles = Tiles::build(points, run)?;
+            if !search.is_worthwhile(tiles.pairs_per_point(k)?, k) {
+                return Ok(Self::Tiles(tiles));
+            }
+        }
+        Descent::build(points, k, run).map(Self::Descent)
     }
 
     /// The rank of each vertex.
@@ -93,6 +102,7 @@ impl<'a> Index<'a> {
         match self {
             Self::Tree(tree) => tree.ranks(),
             Self::Tiles(tiles) => tiles.ranks(),
+            Self::Descent(descent) => &descent.ranks,
             Self::Scan(scan) => &scan.ranks,
             Self::Given(given) => &given.ranks,
         }
@@ -101,12 +111,13 @@ impl<'a> Index<'a> {
     /// Gives `sink` each vertex's `k` nearest others, and returns whether the search was exact.
     ///
     /// `k` must be less than the number of vertices. Only a given graph may yield shorter lists.
-    pub fn search_all(&self, k: usize, search: Search, sink: Sink, run: &Run) -> Result<bool> {
+    pub fn search_all(&self, k: usize, sink: Sink, run: &Run) -> Result<bool> {
         run.phase("neighbors", self.ranks().len());
         match self {
             _ if k == 0 => (0..self.ranks().len()).for_each(|vertex| sink(vertex, &[])),
             Self::Tree(tree) => tree.search(tree, k, sink, run)?,
-            Self::Tiles(tiles) => return tiles.search_all(k, search, sink, run),
+            Self::Tiles(tiles) => tiles.search_all(k, sink, run)?,
+            Self::Descent(descent) => return descent.search_all(k, sink, run),
             Self::Scan(scan) => scan.search(None, k, sink, run)?,
             Self::Given(given) => given.search(k, sink, run)?,
         }

@@ -46,7 +46,7 @@ pub fn knn(objects: &Objects, k: usize, search: Search, run: &Run) -> Result<Nei
     let index = Index::build(&objects.space, &distinct, k_distinct, search, run)?;
     let output = Output::new(&mut neighbors, &objects.space, &distinct, index.ranks());
     let store = |vertex: usize, found: &[Neighbor]| output.store_own(vertex, found);
-    neighbors.exact = index.search_all(k_distinct, search, &store, run)?;
+    neighbors.exact = index.search_all(k_distinct, &store, run)?;
 
     if let Space::Graph(_) = objects.space {
         let short = neighbors.indices.chunks(k).position(|listed| listed[k - 1] < 0);

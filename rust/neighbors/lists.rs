@@ -27,9 +27,7 @@ pub fn all(objects: &Objects, k: usize, search: Search, run: &Run) -> Result<Nei
     let k = k.min(objects.distinct().len() - 1);
     let index = Index::build(&objects.space, objects.distinct(), k, search, run)?;
     let distance = |key| objects.space.distance(key);
-    NeighborLists::collect(index.ranks(), k, distance, |sink| {
-        index.search_all(k, search, sink, run)
-    })
+    NeighborLists::collect(index.ranks(), k, distance, |sink| index.search_all(k, sink, run))
 }
 
 impl NeighborLists {

@@ -1,5 +1,6 @@
-//! Nearest neighbours: by k-d tree, by tiled brute force, or by scanning given distances.
+//! Nearest neighbours: by k-d tree, by tiled brute force, by NN-descent, or from given distances.
 
+mod descent;
 mod given;
 mod index;
 mod kd_tree;
@@ -17,5 +18,6 @@ pub use index::Search;
 pub use knn::{Neighbors, knn, knn_of_queries};
 pub use lists::{NeighborLists, all};
 pub(crate) use neighbor::Neighbor;
+use neighbor::vertex_of_rank;
 pub(crate) use outsiders::Components;
 pub(crate) use tracker::Tracker;

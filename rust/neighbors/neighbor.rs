@@ -48,3 +48,10 @@ pub fn keep_nearest(candidates: &mut Vec<Neighbor>, k: usize) {
     }
     candidates.sort_unstable_by_key(Neighbor::order);
 }
+
+/// Each rank's vertex, from each vertex's rank.
+pub fn vertex_of_rank(ranks: &[u32]) -> Vec<u32> {
+    let mut vertices = vec![0; ranks.len()];
+    (0..).zip(ranks).for_each(|(vertex, &rank)| vertices[rank as usize] = vertex);
+    vertices
+}

@@ -40,7 +40,7 @@ impl Tracker {
             None => match Index::over_points(points, k, Search::Exact, run)? {
                 Index::Tiles(tiles) => Kept::new(tiles, k)?,
                 index => {
-                    let search = |sink: Sink| index.search_all(k, Search::Exact, sink, run);
+                    let search = |sink: Sink| index.search_all(k, sink, run);
                     let lists = NeighborLists::collect(index.ranks(), k, |key| key, search)?;
                     return Ok((index, lists));
                 }

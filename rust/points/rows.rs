@@ -1,9 +1,11 @@
 //! The coordinates that the kernels see, worked out as each row is read.
 
+use fearless_simd::{f64x8, prelude::*};
 use rayon::prelude::*;
 
 use super::{Distinct, Matrix, Values, with_values};
 use crate::error::ensure;
+use crate::runtime::simd::vectorized;
 use crate::runtime::{Run, memory};
 use crate::{Error, Result};
 
@@ -27,10 +29,19 @@ struct UnitScale {
 }
 
 impl UnitScale {
-    fn of(row: &[f64]) -> Self {
-        let largest = row.iter().fold(0.0, |largest: f64, value| largest.max(value.abs()));
-        let squares: f64 = row.iter().map(|value| (value / largest) * (value / largest)).sum();
-        Self { largest, factor: squares.sqrt().recip() }
+    /// `row` is padded with zeros to whole vectors.
+    #[inline(always)]
+    fn of<S: Simd>(simd: S, row: &[[f64; 8]]) -> Self {
+        let (mut largest, mut squares) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 0.0));
+        for values in row {
+            largest = largest.max(f64x8::load_array_ref(simd, values).abs());
+        }
+        let largest = largest.reduce_max();
+        for values in row {
+            let scaled = f64x8::load_array_ref(simd, values) / largest;
+            squares += scaled * scaled;
+        }
+        Self { largest, factor: squares.reduce_sum().sqrt().recip() }
     }
 
     #[inline(always)]
@@ -62,11 +73,19 @@ impl<'a> Rows<'a> {
     /// The rows' directions.
     pub fn unit_length(matrix: Matrix<'a>, run: &Run) -> Result<Self> {
         matrix.require_finite(run)?;
-        let scales = (0..matrix.rows()).into_par_iter().with_min_len(256).map_init(
-            || vec![0.0; matrix.columns],
-            |scratch, row| run.check().map(|()| UnitScale::of(matrix.row(row, scratch))),
-        );
-        let scales: Vec<UnitScale> = scales.collect::<Result<_>>()?;
+        let mut scales = vec![UnitScale { largest: 0.0, factor: 0.0 }; matrix.rows()];
+        scales.par_chunks_mut(256).enumerate().try_for_each(|(task, scales)| {
+            let mut padded = vec![[0.0; 8]; matrix.columns.div_ceil(8)];
+            vectorized!(simd => with_values!(&matrix.values, values => {
+                for (scale, row) in scales.iter_mut().zip(values.chunks(matrix.columns).skip(task * 256)) {
+                    for (padded, &value) in padded.as_flattened_mut().iter_mut().zip(row) {
+                        *padded = value.into();
+                    }
+                    *scale = UnitScale::of(simd, &padded);
+                }
+            }));
+            run.check()
+        })?;
         if let Some(row) = scales.iter().position(|scale| scale.largest == 0.0) {
             return Err(Error::Invalid(format!(
                 "row {row} is all zeros, so it has no direction and no cosine distance"
@@ -101,6 +120,12 @@ impl<'a> Rows<'a> {
             *memory::CAPACITY as f64 / 4.0 / self.bytes() as f64
         };
         ((self.len() as f64 * share) as usize).max(1)
+    }
+
+    /// Ranges of rows that each stay in the page cache, beside the rows that are worked on.
+    pub fn stretches(&self) -> Vec<std::ops::Range<usize>> {
+        let step = if self.fit_in_memory() { self.at_once() } else { self.at_once().div_ceil(4) };
+        (0..self.len()).step_by(step).map(|row| row..self.len().min(row + step)).collect()
     }
 
     fn bytes(&self) -> usize {

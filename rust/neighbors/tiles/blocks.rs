@@ -24,7 +24,6 @@ pub struct Shape {
     pub max_len: usize,
     /// Where a split would make it no tighter, a block may have this many.
     pub loose_len: usize,
-    pub seed: u64,
 }
 
 impl Shape {
@@ -33,7 +32,7 @@ impl Shape {
         // A block must fit the second-level cache. It also meets itself twice, which is cheap
         // only while it is a small share of all the points.
         let loose_len = ((1 << 18) / points.columns()).min(4 * points.len().isqrt());
-        Self { max_len: 384, loose_len, seed: 0 }
+        Self { max_len: 384, loose_len }
     }
 }
 
@@ -145,12 +144,11 @@ fn divide(
 ) -> Result<Vec<Block>> {
     let is_on_disk = !points.rows.fit_in_memory();
     if is_on_disk && members.len() <= points.rows.at_once() {
-        return points.in_memory(&members.to_vec(), run, |points| {
-            divide(points, members, start, shape, run)
-        });
+        let wanted = members.to_vec();
+        return points.in_memory(&wanted, run, |points| divide(points, members, start, shape, run));
     }
     let plane = (members.len() > shape.max_len)
-        .then(|| vectorized!(simd => Plane::between_two_means(simd, points, members, shape.seed)))
+        .then(|| vectorized!(simd => Plane::between_two_means(simd, points, members)))
         .filter(|plane| members.len() > shape.loose_len || plane.explained > 0.1);
     let Some(plane) = plane else {
         return Ok(Vec::from_iter(

@@ -4,6 +4,7 @@ use rayon::prelude::*;
 
 use super::blocks::{Block, Blocks};
 use super::panel::{Pairing, Panel};
+use super::shortlists::Shortlists;
 use super::sweep::{in_batches, sweep};
 use super::{Goal, Tiles};
 use crate::Result;
@@ -24,12 +25,7 @@ impl Tiles<'_> {
     }
 
     /// A point's own block gives it a bound, without which nothing could be skipped.
-    pub(super) fn search_own_blocks(
-        &self,
-        blocks: &Blocks,
-        goal: &dyn Goal,
-        run: &Run,
-    ) -> Result<()> {
+    fn search_own_blocks(&self, blocks: &Blocks, goal: &dyn Goal, run: &Run) -> Result<()> {
         in_batches(self.points, blocks, run, |points, turns| {
             blocks.list[turns].par_iter().try_for_each(|block| {
                 Panel::new(points, points, blocks.members_of(block), block, goal)
@@ -40,12 +36,7 @@ impl Tiles<'_> {
     }
 
     /// A pair of seekers is screened once, by the block whose turn comes first.
-    pub(super) fn search_other_blocks(
-        &self,
-        seekers: &Blocks,
-        goal: &dyn Goal,
-        run: &Run,
-    ) -> Result<()> {
+    fn search_other_blocks(&self, seekers: &Blocks, goal: &dyn Goal, run: &Run) -> Result<()> {
         let turn_of_rank = seekers.block_of_rank(self.points.len());
         let summaries = self.blocks.list.par_iter().map(|block| {
             let turns =
@@ -69,17 +60,21 @@ impl Tiles<'_> {
         })
     }
 
-    /// About how many pairs per point an exact search would still screen, from a few blocks.
-    pub(super) fn pairs_left_per_point(&self, goal: &dyn Goal) -> usize {
-        let blocks = &self.blocks.list;
-        let sampled = blocks.iter().step_by(blocks.len().div_ceil(32));
-        let in_reach = sampled.clone().flat_map(|block| {
-            let reach = self.blocks.reach(block, |rank| goal.bound(rank));
-            blocks
-                .iter()
-                .filter(move |other| block.distance_to(&other.center) <= reach + other.radius)
+    /// About how many pairs per point a search for `k` neighbours screens, from a few blocks.
+    pub fn pairs_per_point(&self, k: usize) -> Result<usize> {
+        let (points, blocks) = (self.points, &self.blocks.list);
+        let lists = Shortlists::new(points.len(), k)?;
+        let sampled = blocks.par_iter().step_by(blocks.len().div_ceil(16));
+        let count = sampled.len();
+        let in_reach = sampled.map(|block| {
+            let mut panel =
+                Panel::new(points, points, self.blocks.members_of(block), block, &lists);
+            panel.screen_own_block();
+            let is_near =
+                |other: &&Block| block.distance_to(&other.center) <= panel.reach() + other.radius;
+            blocks.iter().filter(is_near).map(|other| other.span.len()).sum::<usize>()
         });
-        in_reach.map(|other| other.span.len()).sum::<usize>() / sampled.len() / 2
+        Ok(in_reach.sum::<usize>() / count / 2)
     }
 
     /// Offers each of `queries`, which are other rows than these, every point that it may want.

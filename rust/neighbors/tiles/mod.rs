@@ -4,13 +4,11 @@
 //! apart are screened against each other in 16-bit integers, and the few pairs that pass are measured in
 //! `f64`. Rows are read from the input as they are needed, so nothing is copied.
 
-mod approximate;
 mod blocks;
 mod exact;
 mod kept;
 mod panel;
 mod plane;
-mod recall;
 mod rounding;
 mod shortlists;
 mod sweep;
@@ -21,9 +19,11 @@ use rayon::prelude::*;
 
 use self::blocks::{Blocks, Shape};
 pub use self::kept::Kept;
+use self::panel::Pairing;
 use self::shortlists::Shortlists;
+use self::sweep::sweep;
 use super::neighbor::Sink;
-use super::{Components, Neighbor, Search};
+use super::{Components, Neighbor, vertex_of_rank};
 use crate::Result;
 use crate::distance::Points;
 use crate::runtime::Run;
@@ -41,10 +41,7 @@ impl<'a> Tiles<'a> {
     }
 
     fn new(points: Points<'a>, blocks: Cow<'a, Blocks>) -> Self {
-        let mut vertex_of_rank = vec![0; points.len()];
-        for (vertex, &rank) in blocks.members.iter().enumerate() {
-            vertex_of_rank[rank as usize] = vertex as u32;
-        }
+        let vertex_of_rank = vertex_of_rank(&blocks.members);
         Self { points, blocks, vertex_of_rank }
     }
 
@@ -54,22 +51,11 @@ impl<'a> Tiles<'a> {
     }
 
     /// See [`Index::search_all`](super::Index::search_all).
-    pub fn search_all(&self, k: usize, search: Search, sink: Sink, run: &Run) -> Result<bool> {
-        let n = self.points.len();
-        let may_miss = search.is_worthwhile(n / 2);
-        let lists = Shortlists::new(n, if may_miss { k.max(approximate::VOTERS) } else { k })?;
-        self.search_own_blocks(&self.blocks, &lists, run)?;
-        let exact_pairs = if may_miss { self.pairs_left_per_point(&lists) } else { 0 };
-        let is_approximate =
-            search.is_worthwhile(exact_pairs) && self.descend(&lists, k, exact_pairs / 2, run)?;
-        if is_approximate {
-            let short = (0..n as u32).filter(|&rank| lists.of(rank).len() < k).collect();
-            self.search_among(&*self.blocks_of(short, run)?, &lists, run)?;
-        } else {
-            self.search_other_blocks(&self.blocks, &lists, run)?;
-        }
-        self.deliver_by_vertex(&lists, &|vertex, found| sink(vertex, &found[..k]));
-        Ok(!is_approximate)
+    pub fn search_all(&self, k: usize, sink: Sink, run: &Run) -> Result<()> {
+        let lists = Shortlists::new(self.points.len(), k)?;
+        self.search_among(&self.blocks, &lists, run)?;
+        self.deliver_by_vertex(&lists, sink);
+        Ok(())
     }
 
     /// See [`Index::search_queries`](super::Index::search_queries).
@@ -133,6 +119,22 @@ impl<'a> Tiles<'a> {
             },
         );
     }
+}
+
+/// The key of each query's `k`-th nearest point. A few queries are not worth an index.
+pub fn kth_keys(queries: Points, points: Points, k: usize, run: &Run) -> Result<Vec<f64>> {
+    let lists = Shortlists::new(queries.len(), k)?;
+    let block = Blocks::of_all(queries, Shape { max_len: queries.len(), loose_len: 0 }, run)?;
+    let ranks: Vec<u32> = (0..points.len() as u32).collect();
+    sweep((queries, &block), points, &lists, run, |task| {
+        for (lot, ranks) in ranks.chunks(1024).enumerate() {
+            if task.has(lot) {
+                task.screen(ranks, |_| true, Pairing::Foreign)?;
+            }
+        }
+        Ok(())
+    })?;
+    Ok((0..queries.len() as u32).map(|query| lists.bound(query)).collect())
 }
 
 /// What a search is looking for, and where it puts what it finds. Points are named by rank.

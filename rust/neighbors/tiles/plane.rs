@@ -59,9 +59,9 @@ impl Plane {
     }
 
     #[inline(always)]
-    pub fn between_two_means<S: Simd>(simd: S, points: Points, members: &[u32], seed: u64) -> Self {
+    pub fn between_two_means<S: Simd>(simd: S, points: Points, members: &[u32]) -> Self {
         let (columns, len) = (points.columns(), SAMPLE.min(members.len() / 8));
-        let mut random = Random::new(seed << 32 | members.len() as u64);
+        let mut random = Random::new(members.len() as u64);
         let mut scratch = points.rows.scratch();
         let mut sample = Vec::with_capacity(len * columns);
         for stratum in members.chunks_exact(members.len() / len).take(len) {

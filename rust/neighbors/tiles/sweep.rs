@@ -66,11 +66,7 @@ pub fn sweep(
     run: &Run,
     search: impl Fn(&mut Task) -> Result<()> + Sync,
 ) -> Result<()> {
-    // A stretch must stay in the page cache, beside the batch and the lists.
-    let (n_rows, at_once) = (points.rows.len(), points.rows.at_once());
-    let step = if at_once < n_rows { at_once.div_ceil(4) } else { n_rows };
-    let stretches: Vec<_> =
-        (0..n_rows).step_by(step).map(|row| row..n_rows.min(row + step)).collect();
+    let stretches = points.rows.stretches();
     in_batches(queries, blocks, run, |queries, turns| {
         // With too few blocks for the threads, each is handed out several times.
         let threads = rayon::current_num_threads();

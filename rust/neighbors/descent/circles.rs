@@ -1,0 +1,88 @@
+//! Whom each vertex introduces to each other in a round: those it lists, and those that list it.
+
+use rayon::prelude::*;
+
+use super::join::{Circle, MAX_CIRCLE};
+use super::lists::Lists;
+use crate::Result;
+use crate::runtime::{Run, memory};
+
+/// The most new members of a circle, and the most old ones. With its length, a side fills two cache lines.
+const SIDE: usize = MAX_CIRCLE / 2 - 1;
+
+/// For each vertex, its old members and its new ones.
+pub struct Circles(Vec<[Side; 2]>);
+
+#[derive(Clone, Copy, bytemuck::Zeroable)]
+struct Side {
+    members: [u32; SIDE],
+    len: u32,
+}
+
+impl Side {
+    /// Does nothing if there is no room.
+    #[inline(always)]
+    fn add(&mut self, vertex: u32) {
+        if let Some(place) = self.members.get_mut(self.len as usize) {
+            *place = vertex;
+            self.len += 1;
+        }
+    }
+
+    fn members(&self) -> &[u32] {
+        &self.members[..self.len as usize]
+    }
+}
+
+impl Circles {
+    /// Entries that find room in their own vertex's circle are new no longer.
+    pub fn draw(lists: &mut Lists, run: &Run) -> Result<Self> {
+        let n = lists.entries.len() / lists.len;
+        let mut circles = memory::zeros::<[Side; 2]>(n, 1)?;
+        let bounds: Vec<f32> =
+            lists.entries.par_chunks(lists.len).map(|list| list[lists.len - 1].key()).collect();
+        // Each thread reads every list in order and keeps what is for its own circles, so a full
+        // circle has the same members for any number of threads.
+        let share = n.div_ceil(rayon::current_num_threads());
+        circles.par_chunks_mut(share).enumerate().try_for_each(|(thread, circles)| {
+            let first = thread * share;
+            for (circle, list) in
+                circles.iter_mut().zip(lists.entries.chunks(lists.len).skip(first))
+            {
+                for entry in list.iter().filter(|entry| !entry.is_empty()) {
+                    let side = usize::from(entry.is_new());
+                    circle[side].add(entry.vertex());
+                }
+            }
+            for (vertex, list) in (0..).zip(lists.entries.chunks(lists.len)) {
+                for entry in list {
+                    if let Some(circle) =
+                        circles.get_mut((entry.vertex() as usize).wrapping_sub(first))
+                    {
+                        // A pair has one key, so the other lists this one too if the key is within its
+                        // bound.
+                        let is_mutual = entry.key() <= bounds[entry.vertex() as usize];
+                        let side = usize::from(entry.is_new());
+                        if !is_mutual {
+                            circle[side].add(vertex);
+                        }
+                    }
+                }
+                run.check()?;
+            }
+            Ok(())
+        })?;
+        lists.entries.par_chunks_mut(lists.len).for_each(|list| {
+            list.iter_mut()
+                .filter(|entry| entry.is_new())
+                .take(SIDE)
+                .for_each(|entry| entry.retire());
+        });
+        Ok(Self(circles))
+    }
+
+    pub fn of(&self, vertex: usize) -> Circle<'_> {
+        let [old, new] = &self.0[vertex];
+        Circle { new: new.members(), old: old.members() }
+    }
+}

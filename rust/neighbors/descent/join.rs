@@ -1,0 +1,232 @@
+//! The local join: measures the pairs in small circles of vertices, and offers each to both ends.
+
+use bytemuck::Zeroable;
+use fearless_simd::{f32x16, i32x16, prelude::*, u32x16};
+use rayon::prelude::*;
+
+use super::lists::{Entry, Lists, insert};
+use super::sketch::{Sketch, Wide};
+use crate::Result;
+use crate::runtime::simd::vectorized;
+use crate::runtime::{Run, memory};
+
+/// The most members of a circle, as vectors and in all.
+const VECTORS: usize = 4;
+pub const MAX_CIRCLE: usize = 16 * VECTORS;
+
+/// Products are taken in squares of this many rows by as many.
+const TILE: usize = 4;
+
+/// Circles per task, and tasks between two updates of the lists. While tasks run the lists stand
+/// still, so they need no locks.
+const TASK: usize = 32;
+const TASKS_PER_UPDATE: usize = 64;
+
+/// Distinct vertices. Two old ones have met before.
+#[derive(Clone, Copy)]
+pub struct Circle<'a> {
+    pub new: &'a [u32],
+    pub old: &'a [u32],
+}
+
+/// Joins the circles numbered below `count`, and returns how many pairs that measured.
+pub fn join_all<'a>(
+    sketch: &Sketch,
+    lists: &mut Lists,
+    count: usize,
+    circle: impl Fn(usize) -> Circle<'a> + Sync,
+    run: &Run,
+) -> Result<usize> {
+    for start in (0..count).step_by(TASK * TASKS_PER_UPDATE) {
+        let end = count.min(start + TASK * TASKS_PER_UPDATE);
+        let tasks = (start..end).into_par_iter().step_by(TASK);
+        let offers = tasks.map_init(
+            || Join::new(sketch, lists),
+            |join, first| {
+                let mut offers = Vec::new();
+                vectorized!(simd => for number in first..end.min(first + TASK) {
+                    let next = circle((number + 1).min(count - 1));
+                    join.run(simd, circle(number), next, &mut offers);
+                });
+                offers
+            },
+        );
+        let offers: Vec<_> = offers.collect();
+        accept(lists, &offers);
+        run.advance(end - start);
+        run.check()?;
+    }
+    let pairs =
+        (0..count).map(circle).map(|Circle { new, old }| new.len() * (new.len() / 2 + old.len()));
+    Ok(pairs.sum())
+}
+
+/// Each thread takes the offers that are for its own lists.
+fn accept(lists: &mut Lists, offers: &[Vec<(u32, Entry)>]) {
+    /// Nearby circles make offers to nearby vertices, so the threads take turns in runs this short.
+    const RUN: usize = 64;
+    let (len, threads) = (lists.len, rayon::current_num_threads());
+    let mut owned: Vec<Vec<&mut [Entry]>> = (0..threads).map(|_| Vec::new()).collect();
+    for (number, run) in lists.entries.chunks_mut(RUN * len).enumerate() {
+        owned[number % threads].push(run);
+    }
+    owned.into_par_iter().enumerate().for_each(|(thread, mut runs)| {
+        let (threads, mut own) = (threads as u32, Vec::new());
+        for offers in offers {
+            // Writing always and counting sometimes needs no branch.
+            own.resize(offers.len(), (0, 0, Entry::zeroed()));
+            let mut count = 0;
+            for &(vertex, entry) in offers {
+                let run = vertex / RUN as u32;
+                own[count] = (run / threads, vertex % RUN as u32, entry);
+                count += usize::from(run % threads == thread as u32);
+            }
+            let span = |place: u32| place as usize * len..(place as usize + 1) * len;
+            vectorized!(_ => for (next, &(run, place, entry)) in own[..count].iter().enumerate() {
+                if let Some(&(run, place, _)) = own[..count].get(next + 8) {
+                    memory::prefetch(&runs[run as usize][span(place)]);
+                }
+                insert(&mut runs[run as usize][span(place)], entry);
+            });
+        }
+    });
+}
+
+/// The working space for one circle after another. Its members are the new ones, then the old.
+struct Join<'a> {
+    sketch: &'a Sketch,
+    lists: &'a Lists,
+    rows: Vec<Wide>,
+    members: [[u32; 16]; VECTORS],
+    units: [[f32; 16]; VECTORS],
+    half_norms: [[f32; 16]; VECTORS],
+    products: Box<[[i32; MAX_CIRCLE]; MAX_CIRCLE]>,
+}
+
+impl<'a> Join<'a> {
+    fn new(sketch: &'a Sketch, lists: &'a Lists) -> Self {
+        Self {
+            sketch,
+            lists,
+            rows: vec![Wide::zeroed(); MAX_CIRCLE * sketch.row_len],
+            members: Default::default(),
+            units: Default::default(),
+            half_norms: Default::default(),
+            products: bytemuck::zeroed_box(),
+        }
+    }
+
+    /// Joins `circle`, and meanwhile fetches what `next` will need.
+    #[inline(always)]
+    fn run<S: Simd>(
+        &mut self,
+        simd: S,
+        circle: Circle,
+        next: Circle,
+        offers: &mut Vec<(u32, Entry)>,
+    ) {
+        if circle.new.is_empty() {
+            return;
+        }
+        let (new, len) = (circle.new.len(), circle.new.len() + circle.old.len());
+        self.members.as_flattened_mut()[..new].copy_from_slice(circle.new);
+        self.members.as_flattened_mut()[new..len].copy_from_slice(circle.old);
+        for (place, row) in self.rows.chunks_mut(self.sketch.row_len).take(len).enumerate() {
+            let vertex = self.members.as_flattened()[place];
+            memory::prefetch(self.lists.list(vertex));
+            self.sketch.read(simd, vertex, row);
+            let scale = self.sketch.scales[vertex as usize];
+            self.units.as_flattened_mut()[place] = scale.unit;
+            self.half_norms.as_flattened_mut()[place] = scale.half_norm;
+        }
+        let mut ahead = next.new.iter().chain(next.old).take(next.new.len() * MAX_CIRCLE);
+        for first in (0..new).step_by(TILE) {
+            for second in (first..len).step_by(TILE) {
+                ahead.by_ref().take(2).for_each(|&vertex| self.sketch.prefetch(vertex));
+                self.multiply(simd, first, second);
+            }
+        }
+        ahead.for_each(|&vertex| self.sketch.prefetch(vertex));
+        for place in 0..len {
+            self.offer(simd, place, if place < new { len } else { new }, offers);
+        }
+    }
+
+    #[inline(always)]
+    fn tile(&self, first: usize) -> [&[Wide]; TILE] {
+        let len = self.sketch.row_len;
+        let mut rows = [&self.rows[..len]; TILE];
+        for (offset, row) in rows.iter_mut().enumerate() {
+            *row = &self.rows[(first + offset) * len..][..len];
+        }
+        rows
+    }
+
+    /// Fills one square of the products, and its mirror image.
+    #[inline(always)]
+    fn multiply<S: Simd>(&mut self, simd: S, first: usize, second: usize) {
+        let row_len = self.sketch.row_len;
+        let (these, those) = (self.tile(first), self.tile(second));
+        let mut sums = [[i32x16::splat(simd, 0); TILE]; TILE];
+        for part in 0..row_len {
+            for a in 0..TILE {
+                for b in 0..TILE {
+                    sums[a][b] +=
+                        these[a][part].load(simd).pairwise_dot_product(those[b][part].load(simd));
+                }
+            }
+        }
+        let [a, b, c, d] = sums;
+        let totals = fold([fold(a), fold(b), fold(c), fold(d)]).to_array();
+        for offset in 0..TILE {
+            let column = [
+                totals[offset],
+                totals[offset + TILE],
+                totals[offset + 2 * TILE],
+                totals[offset + 3 * TILE],
+            ];
+            self.products[first + offset][second..][..TILE]
+                .copy_from_slice(&totals[offset * TILE..][..TILE]);
+            self.products[second + offset][first..][..TILE].copy_from_slice(&column);
+        }
+    }
+
+    /// Offers a member those of the first `others` that would improve its list.
+    #[inline(always)]
+    fn offer<S: Simd>(&self, simd: S, place: usize, others: usize, offers: &mut Vec<(u32, Entry)>) {
+        let vertex = self.members.as_flattened()[place];
+        let (unit, half_norm) =
+            (self.units.as_flattened()[place], self.half_norms.as_flattened()[place]);
+        let list = self.lists.list(vertex);
+        for (v, products) in
+            self.products[place].as_chunks().0[..others.div_ceil(16)].iter().enumerate()
+        {
+            // Nothing is fused, and each step is symmetric, so a pair always has the same key.
+            let units = f32x16::load_array_ref(simd, &self.units[v]) * unit;
+            let half_norms = f32x16::load_array_ref(simd, &self.half_norms[v]) + half_norm;
+            let products: f32x16<S> = i32x16::load_array_ref(simd, products).to_float();
+            let keys = (half_norms - units * products).abs();
+            let members = u32x16::load_array_ref(simd, &self.members[v]);
+            // This stays above zero in the lanes that match neither the member nor any entry.
+            let mut unlike = members ^ vertex;
+            for entry in list {
+                unlike = unlike.min(members ^ entry.vertex());
+            }
+            let strangers = unlike.simd_ne(0) & keys.simd_le(list[list.len() - 1].key());
+            let mut lanes = strangers.to_bitmask() & ((1 << (others - 16 * v).min(16)) - 1);
+            while lanes != 0 {
+                let lane = lanes.trailing_zeros() as usize % 16;
+                lanes &= lanes - 1;
+                offers.push((vertex, Entry::new(keys[lane], self.members[v][lane])));
+            }
+        }
+    }
+}
+
+/// Adds each four neighbouring lanes, so that each vector shrinks to a quarter of the result.
+#[inline(always)]
+fn fold<S: Simd>([a, b, c, d]: [i32x16<S>; TILE]) -> i32x16<S> {
+    let (low, high) = (a.deinterleave(b), c.deinterleave(d));
+    let (even, odd) = (low.0 + low.1).deinterleave(high.0 + high.1);
+    even + odd
+}

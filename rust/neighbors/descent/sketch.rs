@@ -1,0 +1,178 @@
+//! The rows as small integers: a byte a value where that is fine enough, and two elsewhere.
+
+use bytemuck::{Pod, Zeroable};
+use fearless_simd::{f64x8, i8x32, i16x32, prelude::*};
+use rayon::prelude::*;
+
+use super::sample::Sample;
+use crate::Result;
+use crate::distance::Points;
+use crate::distance::kernel::LANES;
+use crate::runtime::simd::vectorized;
+use crate::runtime::{Run, memory};
+
+/// Values per vector.
+const WIDTH: usize = 32;
+
+/// No row is longer than this, so that the product of two fits 32 bits.
+const LONGEST: f64 = 32_000.0;
+
+/// Bytes will do if nine points in ten have neighbours this many times farther than rounding moves them.
+const MARGIN: f64 = 20.0;
+
+/// Part of a row, ready for arithmetic.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(64))]
+pub struct Wide([i16; WIDTH]);
+
+impl Wide {
+    #[inline(always)]
+    pub fn load<S: Simd>(&self, simd: S) -> i16x32<S> {
+        i16x32::load_array_ref(simd, &self.0)
+    }
+}
+
+/// What turns a row's integers back into lengths.
+#[derive(Clone, Copy, Default, Zeroable)]
+pub struct Scale {
+    /// What one of its integers is worth.
+    pub unit: f32,
+    pub half_norm: f32,
+}
+
+pub struct Sketch {
+    /// Vectors per row, and bytes per row.
+    pub row_len: usize,
+    row_bytes: usize,
+    bytes: Vec<Wide>,
+    pub scales: Vec<Scale>,
+}
+
+impl Sketch {
+    /// Rounds the points, in the order of their ranks.
+    pub fn new(points: Points, sample: &Sample, run: &Run) -> Result<Self> {
+        let frame = Frame::around(points, sample);
+        let row_len = points.columns().div_ceil(WIDTH);
+        let row_bytes = row_len * WIDTH * if frame.fits_bytes { 1 } else { 2 };
+        let mut sketch = Self::zeroed(points.len(), row_len, row_bytes)?;
+        let bytes = bytemuck::cast_slice_mut::<_, i8>(&mut sketch.bytes).chunks_mut(row_bytes);
+        let mut rows: Vec<_> = (0u32..).zip(bytes.zip(&mut sketch.scales)).collect();
+        // A file is best read from front to back.
+        rows.par_sort_unstable_by_key(|&(rank, _)| points.distinct.first_row(rank as usize));
+        rows.par_chunks_mut(256).try_for_each(|rows| {
+            let (mut scratch, mut centered) = (points.rows.scratch(), vec![0.0; row_len * WIDTH]);
+            let mut integers = vec![0i16; centered.len()];
+            vectorized!(simd => for (rank, (bytes, scale)) in rows {
+                frame.center(points.row(*rank, &mut scratch), &mut centered);
+                **scale = round(simd, &centered, frame.fits_bytes, &mut integers);
+                if frame.fits_bytes {
+                    bytes.iter_mut().zip(&integers).for_each(|(byte, &integer)| *byte = integer as i8);
+                } else {
+                    bytes.copy_from_slice(bytemuck::cast_slice(&integers));
+                }
+            });
+            run.check()
+        })?;
+        Ok(sketch)
+    }
+
+    fn zeroed(len: usize, row_len: usize, row_bytes: usize) -> Result<Self> {
+        let bytes = memory::zeros((len * row_bytes).div_ceil(size_of::<Wide>()), 1)?;
+        Ok(Self { row_len, row_bytes, bytes, scales: memory::zeros(len, 1)? })
+    }
+
+    pub fn reordered(self, order: &[u32]) -> Result<Self> {
+        let mut sketch = Self::zeroed(order.len(), self.row_len, self.row_bytes)?;
+        let rows =
+            bytemuck::cast_slice_mut::<_, i8>(&mut sketch.bytes).par_chunks_mut(self.row_bytes);
+        rows.zip(&mut sketch.scales).zip(order).for_each(|((bytes, scale), &row)| {
+            bytes.copy_from_slice(self.stored(row));
+            *scale = self.scales[row as usize];
+        });
+        Ok(sketch)
+    }
+
+    #[inline(always)]
+    fn stored(&self, row: u32) -> &[i8] {
+        &bytemuck::cast_slice(&self.bytes)[row as usize * self.row_bytes..][..self.row_bytes]
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, row: u32) {
+        memory::prefetch(self.stored(row));
+        memory::prefetch(&self.scales[row as usize..][..1]);
+    }
+
+    /// Copies a row to `wide`, which has [`Self::row_len`] vectors.
+    #[inline(always)]
+    pub fn read<S: Simd>(&self, simd: S, row: u32, wide: &mut [Wide]) {
+        if self.row_bytes == size_of_val(wide) {
+            return bytemuck::cast_slice_mut(wide).copy_from_slice(self.stored(row));
+        }
+        for (wide, bytes) in wide.iter_mut().zip(self.stored(row).as_chunks::<WIDTH>().0) {
+            let (low, high) = i8x32::load_array_ref(simd, bytes).widen();
+            low.combine(high).store_array(&mut wide.0);
+        }
+    }
+}
+
+/// The centre and size of the data, and the precision that it needs, judged from the sample.
+struct Frame {
+    center: Vec<f64>,
+    shrink: f64,
+    fits_bytes: bool,
+}
+
+impl Frame {
+    fn around(points: Points, sample: &Sample) -> Self {
+        let (mut scratch, mut center) = (points.rows.scratch(), points.rows.scratch());
+        for &(rank, _) in &sample.truth {
+            let row = points.row(rank, &mut scratch);
+            center
+                .iter_mut()
+                .zip(row)
+                .for_each(|(mean, value)| *mean += value / sample.truth.len() as f64);
+        }
+        let (mut widest, mut blurred) = (0.0, 0);
+        for &(rank, kth) in &sample.truth {
+            let offsets = points
+                .row(rank, &mut scratch)
+                .iter()
+                .zip(&center)
+                .map(|(value, mean)| value - mean);
+            let largest = offsets.fold(0.0, |largest: f64, offset| largest.max(offset.abs()));
+            let moved = largest / f64::from(i8::MAX) * (center.len() as f64 / 12.0).sqrt();
+            blurred += usize::from(kth.sqrt() < MARGIN * moved);
+            widest = largest.max(widest);
+        }
+        Self { center, shrink: widest.recip(), fits_bytes: 10 * blurred <= sample.truth.len() }
+    }
+
+    #[inline(always)]
+    fn center(&self, row: &[f64], centered: &mut [f64]) {
+        for (centered, (value, mean)) in centered.iter_mut().zip(row.iter().zip(&self.center)) {
+            *centered = (value - mean) * self.shrink;
+        }
+    }
+}
+
+#[inline(always)]
+fn round<S: Simd>(simd: S, row: &[f64], to_bytes: bool, integers: &mut [i16]) -> Scale {
+    /// Adding this leaves the nearest integer in the low bits.
+    const ROUNDER: f64 = (3u64 << 51) as f64;
+    let (mut largest, mut squares) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 0.0));
+    for values in row.as_chunks::<LANES>().0 {
+        let values = f64x8::load_array_ref(simd, values);
+        (largest, squares) = (largest.max(values.abs()), squares + values * values);
+    }
+    let for_bytes = if to_bytes { largest.reduce_max() / f64::from(i8::MAX) } else { 0.0 };
+    let unit = for_bytes.max(squares.reduce_sum().sqrt() / LONGEST).max(f64::MIN_POSITIVE);
+    let (stretch, mut norm) = (unit.recip(), 0i32);
+    for (integer, value) in integers.iter_mut().zip(row) {
+        *integer = (value * stretch + ROUNDER).to_bits() as i16;
+    }
+    for &integer in &*integers {
+        norm = norm.wrapping_add(i32::from(integer) * i32::from(integer));
+    }
+    Scale { unit: unit as f32, half_norm: (0.5 * unit * unit * f64::from(norm)) as f32 }
+}
