@@ -292,6 +292,8 @@ _LAYOUTS = {
 }
 _NOISY = {family.__name__: family for family in (background, streaks, bridges)}
 FAMILIES = (*_LAYOUTS, *_NOISY)
+MANY_COLUMNS = ("heavy_tails", "many_columns", "sheets", "topics", "clumps")
+"""The families that are not in a plane."""
 
 
 def generate(family: str, n: int, seed: int) -> tuple[Points, Labels]:
