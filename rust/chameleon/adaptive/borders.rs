@@ -1,20 +1,17 @@
 //! Redrawing the borders of the top joins, which are as ragged as the parts that they run between.
 //!
-//! In a band along a border each vertex takes the mean side of its neighbours, again and again,
-//! while the clusters' peaks hold still. That straightens the border, and since neighbour lists
-//! lean towards higher density, it also slides it down into the valley.
-//!
 //! A move between the two sides of a join leaves the sides of every later join as they were. So all
 //! borders can be smoothed at once, and their moves then made from the earliest join to the last.
 
 use rayon::prelude::*;
 
-use super::constants::{BAND_DEPTH, SMOOTHING_ROUNDS, TOUCHING_NEIGHBORS};
+use super::band::{Band, Crossing};
+use super::constants::{BAND_DEPTH, LEAST_SEPARATION, TOUCHING_NEIGHBORS};
 use super::graph::PullGraph;
 use super::score::Join;
 use crate::Result;
 use crate::chameleon::density::vertices;
-use crate::graph::{Edge, Groups};
+use crate::graph::Groups;
 use crate::points::DisjointSets;
 use crate::runtime::Run;
 
@@ -29,6 +26,7 @@ pub fn redraw(
     let judged = joins.partition_point(|join| join.judged.is_none());
     let (lower, top) = joins.split_at(judged.max(joins.len().saturating_sub(graph.len().isqrt())));
     let cells = Cells::new(parts, lower, top);
+    let rounds = Band::rounds(graph.density.dimension);
     run.phase("borders", top.len());
 
     let smooth = |places: &mut Vec<u32>, (step, touching): (usize, Vec<u32>)| {
@@ -36,12 +34,14 @@ pub fn redraw(
         let side = |vertex: u32| sides[cells.of_vertex[vertex as usize] as usize];
         let band = Band::around(touching, side, top[step].peaks, graph, places);
         run.advance(1);
-        Ok((step, band.smooth(run)?))
+        Ok((step, band.smooth(rounds, run)?))
     };
-    let touching = cells.touching(graph).into_par_iter().enumerate();
-    let tasks = touching.filter(|(_, touching)| !touching.is_empty());
+    let is_distinct = |join: &Join| join.judged.and_then(|j| j.separation) > Some(LEAST_SEPARATION);
+    let mut tasks: Vec<_> = cells.touching(graph).into_iter().enumerate().collect();
+    tasks.retain(|(step, touching)| rounds > 0 && !touching.is_empty() && is_distinct(&top[*step]));
+    let places = || vec![0; graph.len()];
     let crossings: Vec<_> =
-        tasks.map_init(|| vec![0; graph.len()], smooth).collect::<Result<_>>()?;
+        tasks.into_par_iter().map_init(places, smooth).collect::<Result<_>>()?;
 
     let mut hosts = Hosts::new(graph, parts, &joins[..judged], min_cluster_size);
     for (step, crossing) in crossings {
@@ -131,96 +131,6 @@ impl Cells {
         }
         touching
     }
-}
-
-/// The vertices near one border that are free to change sides.
-struct Band {
-    vertices: Vec<u32>,
-    /// From 1 for the first side to -1 for the second: two that are fixed, then one for each vertex.
-    leanings: Vec<f32>,
-    /// `k` for each vertex, to places in `leanings`.
-    edges: Vec<Edge>,
-    /// For each vertex, one over the weight of its edges and itself.
-    shares: Vec<f32>,
-}
-
-const FIXED: [f32; 2] = [1.0, -1.0];
-
-impl Band {
-    /// `places` has a zero for every vertex of the graph, and is left so.
-    fn around(
-        touching: Vec<u32>,
-        side: impl Fn(u32) -> i8,
-        peaks: [f32; 2],
-        graph: &PullGraph,
-        places: &mut [u32],
-    ) -> Self {
-        let mut vertices = Vec::new();
-        let mut reach = |vertex: u32, vertices: &mut Vec<u32>| {
-            if places[vertex as usize] == 0 && side(vertex) != 0 {
-                places[vertex as usize] = 1;
-                vertices.push(vertex);
-            }
-        };
-        touching.into_iter().for_each(|vertex| reach(vertex, &mut vertices));
-        let mut searched = 0;
-        for _ in 0..BAND_DEPTH {
-            for place in std::mem::replace(&mut searched, vertices.len())..vertices.len() {
-                let neighbors = graph.lists.of(vertices[place] as usize).0;
-                neighbors.iter().for_each(|&other| reach(other, &mut vertices));
-            }
-        }
-        vertices.iter().for_each(|&vertex| places[vertex as usize] = 0);
-
-        let home = |vertex: u32| usize::from(side(vertex) < 0);
-        vertices.retain(|&vertex| graph.density.sparsity[vertex as usize] > peaks[home(vertex)]);
-        vertices
-            .iter()
-            .zip(FIXED.len() as u32..)
-            .for_each(|(&v, place)| places[v as usize] = place);
-        let k = graph.lists.k();
-        let mut edges = vec![Edge { target: 0, weight: 0.0 }; vertices.len() * k];
-        let mut shares = Vec::with_capacity(vertices.len());
-        for (row, &vertex) in edges.chunks_exact_mut(k).zip(&vertices) {
-            let mut total = 1.0;
-            for (local, Edge { target, weight }) in row.iter_mut().zip(graph.edges(vertex as usize))
-            {
-                let weight = weight * f32::from(side(target).abs());
-                *local = Edge { target: places[target as usize].max(home(target) as u32), weight };
-                total += weight;
-            }
-            shares.push(f32::recip(total));
-        }
-        vertices.iter().for_each(|&vertex| places[vertex as usize] = 0);
-        let leanings = FIXED.into_iter().chain(vertices.iter().map(|&v| side(v).into())).collect();
-        Self { vertices, leanings, edges, shares }
-    }
-
-    /// The vertices that end up on the other side.
-    fn smooth(self, run: &Run) -> Result<Vec<Crossing>> {
-        let k = (self.edges.len() / self.vertices.len().max(1)).max(1);
-        let (mut now, mut next) = (self.leanings.clone(), self.leanings.clone());
-        for _ in 0..SMOOTHING_ROUNDS {
-            let rows = self.edges.chunks_exact(k).zip(&self.shares).zip(&now[FIXED.len()..]);
-            for (leaning, ((row, share), own)) in next[FIXED.len()..].iter_mut().zip(rows) {
-                let pulled: f32 =
-                    row.iter().map(|edge| edge.weight * now[edge.target as usize]).sum();
-                *leaning = (pulled + own) * share;
-            }
-            std::mem::swap(&mut now, &mut next);
-            run.check()?;
-        }
-        let changes = self.leanings.iter().zip(&now).skip(FIXED.len()).zip(&self.vertices);
-        let crossed = changes.filter(|((before, after), _)| *before * *after < 0.0);
-        Ok(crossed.map(|((&from, _), &vertex)| Crossing { vertex, to: -from as i8 }).collect())
-    }
-}
-
-/// A vertex that belongs on the other side of a border.
-#[derive(Clone, Copy)]
-struct Crossing {
-    vertex: u32,
-    to: i8,
 }
 
 /// Where each vertex has got to.

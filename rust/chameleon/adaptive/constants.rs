@@ -14,54 +14,56 @@ pub const GRAIN_NEIGHBORS: usize = 4;
 
 /// An edge's pull falls off like a bell curve of this many grains. That spans a few neighbours on a
 /// curve, most in a plane and all in many dimensions: in effect, k follows the dimension.
-pub const PULL_WIDTH: f32 = 1.7;
+pub const PULL_WIDTH: f32 = 1.6;
 
 // The parts.
 
 /// The largest part, over the cube root of the number of vertices. Larger inputs get both more
 /// parts, for more clusters, and larger ones, for steadier densities.
-pub const PART_SIZE: f64 = 1.9;
+pub const PART_SIZE: f64 = 1.5;
 
 /// Each round makes only this share of the joins on offer, the strongest, so that weak ones wait.
-pub const EAGERNESS: f64 = 0.6;
+pub const EAGERNESS: f64 = 0.5;
 
 /// Denser neighbours appeal more, by this power of their spacing, so that parts end in valleys.
-pub const CLIMB: f32 = 0.5;
+pub const CLIMB: f32 = 1.3;
 
 /// Groups tied by less pull than about one good edge are left for the score to judge.
 pub const LEAST_PULL: f32 = 0.5;
 
-/// Groups this many times smaller than a part join in fours, not pairs. That halves the work.
-pub const HASTY_RATIO: f64 = 10.0;
+/// While groups are this many times smaller than a part, their shapes hardly matter. So a larger
+/// share of them joins, and in larger sets than pairs, which halves the work.
+pub const HASTY_RATIO: f64 = 15.0;
+pub const HASTY_EAGERNESS: f64 = 0.9;
+pub const HASTY_MEMBERS: u8 = 6;
 
-// The score. These are exponents, fitted together on generated and public data and then rounded.
+// The score. Its exponents were fitted together, on generated and public data, and rounded.
 
-/// Of the larger size over the smaller: a fringe joins its core before two cores join.
-pub const IMBALANCE: f64 = 0.25;
+/// The exponent of the larger size over the smaller: a fringe joins its core before two cores join.
+pub const IMBALANCE: f64 = 0.35;
 
-/// Of a border that is longer than its pull would have it: a real gap, not a chance one.
+/// A border runs along a gap if its pull for its length is below this, a third of the usual.
+pub const GAP_PULL: f64 = 0.12;
+
+/// A short border may lack near pairs by chance, so every border is credited with this much pull.
+pub const CHANCE_PULL: f64 = 2.0;
+
+/// The exponent of the pull that a gap lacks. Being above 1, it makes a long gap count against.
 pub const GAP: f64 = 3.0;
 
-/// A border has a gap if its mean pull is below this; inside a cluster it is several times more.
-pub const GAP_PULL: f64 = 0.08;
-
-/// A short border may lack near pairs by chance, so each is given the pull of this many.
-pub const CHANCE_PULL: f64 = 1.5;
-
-/// Of a border that is sparser than the sparser cluster.
+/// The exponent of a border's spacing over the sparser cluster's, where that is above 1.
 pub const VALLEY: f64 = 5.0;
-pub const RISE: f64 = 1.0;
 
-/// Of a border whose best crossing lies below both clusters' peaks.
-pub const PASS: f64 = 1.5;
+/// Likewise of the easiest crossing over the lower peak. Unlike a mean, noise can't dilute it.
+pub const PASS: f64 = 0.7;
 
-/// Of the border's density itself: other things being equal, clusters part where rows are few.
-pub const BORDER_DENSITY: f64 = 0.25;
+/// The exponent of the border's own density: all else being equal, clusters part where rows are few.
+pub const BORDER_DENSITY: f64 = 0.3;
 
-/// Of the ratio of two clusters' densities, if they are of like size. A fringe is exempt.
+/// The exponent of the ratio of two clusters' densities, if they are of one size. A fringe is exempt.
 pub const CONTRAST: f64 = 0.8;
 
-/// Spacing to the power of the dimension is a density only up to here. Beyond, it mostly tells hubs.
+/// Spacing measures density up to this many dimensions. Beyond, it more and more just tells hubs.
 pub const MOST_DIMENSIONS: f64 = 7.0;
 
 // Choosing a level.
@@ -79,7 +81,7 @@ pub const CERTAINTY: f64 = 1.3;
 pub const FEWEST_ROWS: usize = 3;
 
 /// Nor is a group that takes less room than this many typical rows, times the root of their number.
-pub const LEAST_ROOM: f64 = 0.35;
+pub const LEAST_ROOM: f64 = 0.3;
 
 /// However tightly it is packed, a row takes this much room, so large groups always count.
 pub const ROW_ROOM: f32 = 0.25;
@@ -90,10 +92,23 @@ pub const FAR: f32 = 4.0;
 // Redrawing borders.
 
 /// A border is redrawn only where a vertex has one of this many nearest neighbours across it.
-pub const TOUCHING_NEIGHBORS: usize = 2;
+pub const TOUCHING_NEIGHBORS: usize = 3;
 
 /// How many edges deep a border may move.
-pub const BAND_DEPTH: usize = 3;
+pub const BAND_DEPTH: usize = 4;
 
-/// Rounds of averaging: a random walk needs about the square of the band's depth to cross it.
-pub const SMOOTHING_ROUNDS: usize = 12;
+/// Rounds of averaging, times the dimension. The more dimensions, the sooner a walk along the edges
+/// forgets where it began, and then a large cluster would swallow a small one.
+pub const SMOOTHING: f64 = 24.0;
+
+/// Each round carries on by this share of the last one's change, which saves half the rounds.
+pub const MOMENTUM: f32 = 0.5;
+
+/// All edges with this much pull count alike, so that chance gaps don't hold a border.
+pub const FULL_PULL: f32 = 0.15;
+
+/// Vertices no more than this much sparser than their cluster's peak keep their side.
+pub const SUMMIT: f32 = 0.25;
+
+/// A join whose separation is below this runs through a cluster, where no border is the right one.
+pub const LEAST_SEPARATION: f64 = -1.0;

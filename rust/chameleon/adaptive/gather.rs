@@ -5,7 +5,7 @@
 
 use rayon::prelude::*;
 
-use super::constants::{CLIMB, EAGERNESS, HASTY_RATIO, LEAST_PULL};
+use super::constants::{CLIMB, EAGERNESS, HASTY_EAGERNESS, HASTY_MEMBERS, HASTY_RATIO, LEAST_PULL};
 use super::graph::PullGraph;
 use crate::Result;
 use crate::chameleon::TASK_ROWS;
@@ -89,11 +89,13 @@ impl Level {
     where
         I: Iterator<Item = Edge>,
     {
-        let (favourites, queue) = self.offers(edges);
-        run.check()?;
         let len = self.groups.len();
         let mean_size = self.n_vertices as f64 / len as f64;
-        let most_members = if HASTY_RATIO * mean_size <= self.largest.into() { 4 } else { 2 };
+        let is_hasty = HASTY_RATIO * mean_size <= self.largest.into();
+        let (eagerness, most_members) =
+            if is_hasty { (HASTY_EAGERNESS, HASTY_MEMBERS) } else { (EAGERNESS, 2) };
+        let (favourites, queue) = self.offers(edges, eagerness);
+        run.check()?;
 
         let mut sets = DisjointSets::new(len);
         // Of a set's lowest member, the size of the set; of its other members, 0.
@@ -122,7 +124,7 @@ impl Level {
     }
 
     /// Each group's favourite, and the strongest offers in order, with the group in the low bits.
-    fn offers<I>(&self, edges: impl Fn(usize) -> I + Sync) -> (Vec<u32>, Vec<u64>)
+    fn offers<I>(&self, edges: impl Fn(usize) -> I + Sync, eagerness: f64) -> (Vec<u32>, Vec<u64>)
     where
         I: Iterator<Item = Edge>,
     {
@@ -145,7 +147,7 @@ impl Level {
         let (favourites, mut queue): (Vec<u32>, Vec<u64>) =
             self.groups.par_iter().enumerate().with_min_len(TASK_ROWS).map(offer).unzip();
         queue.retain(|&offer| offer != u64::MAX);
-        let wanted = (EAGERNESS * queue.len() as f64).ceil() as usize;
+        let wanted = (eagerness * queue.len() as f64).ceil() as usize;
         if wanted < queue.len() {
             queue.select_nth_unstable(wanted);
             queue.truncate(wanted);

@@ -28,6 +28,8 @@ struct End {
     sharpness: f32,
     /// The distance to the last neighbour listed.
     reach: f32,
+    spacing: f32,
+    sparsity: f32,
 }
 
 impl End {
@@ -64,17 +66,38 @@ impl<'a> PullGraph<'a> {
     }
 
     /// The edges that a vertex lists, nearest first, weighted by their pull.
-    #[inline]
+    #[inline(always)]
     pub fn edges(&self, vertex: usize) -> impl Iterator<Item = Edge> {
         let pulls = &self.pulls[vertex * self.lists.k()..];
         self.lists.of(vertex).0.iter().zip(pulls).map(|(&target, &weight)| Edge { target, weight })
     }
 
-    /// How much an edge of this relative length to `target` counts: 1 if both ends list it.
-    #[inline]
-    pub fn strength(&self, target: usize, length: f32) -> f32 {
-        self.ends[target].strength(length)
+    /// The edge at one place in a vertex's list.
+    #[inline(always)]
+    pub fn describe(&self, vertex: usize, place: usize) -> Description {
+        let (neighbors, distances) = self.lists.of(vertex);
+        let (target, length) = (neighbors[place] as usize, self.density.relative(distances[place]));
+        let (own, other) = (self.ends[vertex], self.ends[target]);
+        // Nearly the logarithm of the length over the wider spacing, a ratio that is seldom above 2.
+        let spacing = own.spacing.max(other.spacing);
+        let stretch = 2.0 * (length - spacing) / (length + spacing);
+        Description {
+            target,
+            strength: other.strength(length),
+            pull: self.pulls[vertex * self.lists.k() + place],
+            sparsity: own.sparsity.max(other.sparsity) + stretch.max(0.0),
+        }
     }
+}
+
+/// All there is to know of an edge.
+pub struct Description {
+    pub target: usize,
+    /// 1 if both ends list it, and else less.
+    pub strength: f32,
+    pub pull: f32,
+    /// That of its sparser end, and more if it is longer than the spacing at both.
+    pub sparsity: f32,
 }
 
 fn ends(lists: &NeighborLists, density: &Density) -> Vec<End> {
@@ -92,7 +115,12 @@ fn ends(lists: &NeighborLists, density: &Density) -> Vec<End> {
         let sum: f32 = neighbors.iter().map(|&other| log_grains[other as usize]).sum();
         let log_grain = (sum + log_grains[vertex]) / (neighbors.len() + 1) as f32;
         let reach = distances.last().map_or(0.0, |&last| density.relative(last));
-        End { sharpness: libm::expf(-log_grain) / PULL_WIDTH, reach }
+        End {
+            sharpness: libm::expf(-log_grain) / PULL_WIDTH,
+            reach,
+            spacing: density.relative(density.spacing[vertex]),
+            sparsity: density.sparsity[vertex],
+        }
     };
     vertices(lists).map(end).collect()
 }

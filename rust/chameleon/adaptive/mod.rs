@@ -5,6 +5,7 @@
 //! merging, so it never bisects anything.
 
 mod assemble;
+mod band;
 mod borders;
 mod bridges;
 mod constants;

@@ -57,7 +57,6 @@ pub fn merge_all(
     let Survey { bodies, borders } = survey;
     let nodes = bodies.iter().zip(0..).map(|(body, rank)| Node { rank, rows: body.rows });
     let clusters = Clusters::from_links(nodes.zip(borders).collect());
-    let dimension = dimension.min(MOST_DIMENSIONS);
     let mut rule = Adaptive { clusters, bodies, smallness, dimension, joins: Vec::new() };
     rule.attach_strays(run)?;
     greedy::merge_all(&mut rule, run)?;
@@ -109,11 +108,11 @@ impl Judge for Adaptive {
 
     fn judge(&self, pair: [usize; 2], border: &Border) -> Verdict {
         let [a, b] = pair.map(|cluster| &self.bodies[cluster]);
-        let interconnectivity = interconnectivity(a, b, border);
-        let log_closeness = log_closeness(a, b, border, self.dimension);
+        let logs =
+            [log_interconnectivity(a, b, border), log_closeness(a, b, border, self.dimension)];
         let precedence = if self.has_small(pair) { PRECEDENCE } else { 0.0 };
-        let log_score = libm::log(interconnectivity) + log_closeness + precedence;
-        Verdict { log_score, interconnectivity, closeness: libm::exp(log_closeness) }
+        let [interconnectivity, closeness] = logs.map(libm::exp);
+        Verdict { log_score: logs[0] + logs[1] + precedence, interconnectivity, closeness }
     }
 
     fn merge(&mut self, pair: [usize; 2], verdict: Verdict) -> Result<()> {
@@ -126,27 +125,32 @@ impl Judge for Adaptive {
 }
 
 /// The border's length for each pair of rows that it parts, or less if it runs along a gap.
-fn interconnectivity(a: &Body, b: &Body, border: &Border) -> f64 {
+fn log_interconnectivity(a: &Body, b: &Body, border: &Border) -> f64 {
+    // Single precision is ample for a score, and faster.
+    let log = |value: f64| f64::from(libm::logf(value as f32));
     let (smaller, larger) = (a.rows.min(b.rows) as f64, a.rows.max(b.rows) as f64);
     let contact = (border.pull + CHANCE_PULL) / (GAP_PULL * border.length + CHANCE_PULL);
-    border.length / (smaller * larger)
-        * libm::pow(larger / smaller, IMBALANCE)
-        * libm::pow(contact.min(1.0), GAP)
+    log(border.length / (smaller * larger))
+        + IMBALANCE * log(larger / smaller)
+        + GAP * log(contact.min(1.0))
 }
 
 /// How nearly the density stays the same from one cluster, across the border, into the other.
 fn log_closeness(a: &Body, b: &Body, border: &Border, dimension: f64) -> f64 {
-    let dip = border.sparsity() - a.sparsity().max(b.sparsity());
-    let valley = VALLEY * dip.max(0.0) - RISE * dip.min(0.0);
-    let pass = PASS * (border.pass - a.peak.max(b.peak)).max(0.0);
+    let valley = (border.sparsity() - a.sparsity().max(b.sparsity())).max(0.0);
+    let pass = (border.pass - a.peak.max(b.peak)).max(0.0);
     let share = a.rows as f64 / (a.rows + b.rows) as f64;
     let contrast = 4.0 * share * (1.0 - share) * (a.sparsity() - b.sparsity()).abs();
-    -(valley + pass + dimension * (BORDER_DENSITY * border.sparsity() + CONTRAST * contrast))
+    let to_density = dimension.min(MOST_DIMENSIONS * MOST_DIMENSIONS / dimension);
+    -VALLEY * valley
+        - PASS * pass
+        - to_density * (BORDER_DENSITY * border.sparsity() + CONTRAST * contrast)
 }
 
 /// Above 0 if two clusters look distinct: their border is short for the smaller one's surface, or
 /// lies in a valley. Unlike the score, this doesn't drift with size, so one threshold serves.
 fn separation(a: &Body, b: &Body, border: &Border, dimension: f64) -> f64 {
+    let dimension = dimension.min(MOST_DIMENSIONS);
     let log_surface = (1.0 - dimension.recip()) * libm::log(a.vertices.min(b.vertices) as f64);
     let neck = log_surface - libm::log(border.length / USUAL_BORDER);
     let height = (a.sparsity().max(b.sparsity()) + a.peak.max(b.peak)) / 2.0;

@@ -119,10 +119,10 @@ impl Survey {
 
 pub fn survey(graph: &PullGraph, parts: &Groups, run: &Run) -> Result<Survey> {
     run.phase("merging", parts.len());
-    let tally = || vec![Border::default(); parts.len()];
-    let look = |tally: &mut Vec<Border>, part| {
+    let tally = || Tally { borders: vec![Border::default(); parts.len()], leaving: Vec::new() };
+    let look = |tally: &mut Tally, part| {
         run.check()?;
-        Ok((Body::of(parts.members(part), graph), outgoing(part, graph, parts, tally)))
+        Ok((Body::of(parts.members(part), graph), tally.outgoing(part, graph, parts)))
     };
     let tasks = (0..parts.len()).into_par_iter().with_min_len(TASK_PARTS);
     let (bodies, outgoing): (_, Vec<_>) = tasks.map_init(tally, look).collect::<Result<_>>()?;
@@ -134,36 +134,36 @@ pub fn survey(graph: &PullGraph, parts: &Groups, run: &Run) -> Result<Survey> {
     Ok(survey)
 }
 
-/// The edges that a part's vertices list, by the other part. `tally` is left as it was found: empty.
-fn outgoing(
-    part: usize,
-    graph: &PullGraph,
-    parts: &Groups,
-    tally: &mut [Border],
-) -> Vec<(usize, Border)> {
-    let mut others = Vec::new();
-    for vertex in parts.members(part).iter().map(|&vertex| vertex as usize) {
-        for (edge, &distance) in graph.edges(vertex).zip(graph.lists.of(vertex).1) {
-            let target = edge.target as usize;
-            let other = parts.labels()[target] as usize;
-            if other != part {
-                if tally[other].length == 0.0 {
-                    others.push(other);
-                }
-                let strength = graph.strength(target, graph.density.relative(distance));
-                let sparsity = edge_sparsity([vertex, target], distance, graph);
-                tally[other] += Border::of_edge(strength, edge.weight, sparsity);
-            }
-        }
-    }
-    others.into_iter().map(|other| (other, std::mem::take(&mut tally[other]))).collect()
+/// Room in which to add up one part's edges after another.
+struct Tally {
+    /// For each other part; empty between calls.
+    borders: Vec<Border>,
+    /// The edges that leave the part, each as a vertex and a place in its list.
+    leaving: Vec<[u32; 2]>,
 }
 
-/// That of its sparser end, and more if the edge is longer than the spacing at both.
-#[inline]
-fn edge_sparsity(ends: [usize; 2], distance: f64, graph: &PullGraph) -> f32 {
-    let density = graph.density;
-    let spacing = density.relative(density.spacing[ends[0]].max(density.spacing[ends[1]]));
-    let stretch = (density.relative(distance) / spacing).max(1.0);
-    density.sparsity[ends[0]].max(density.sparsity[ends[1]]) + libm::logf(stretch)
+impl Tally {
+    /// The edges that a part's vertices list, by the other part.
+    fn outgoing(&mut self, part: usize, graph: &PullGraph, parts: &Groups) -> Vec<(usize, Border)> {
+        let (members, labels) = (parts.members(part), parts.labels());
+        self.leaving.resize(self.leaving.len().max(members.len() * graph.lists.k()), [0; 2]);
+        let mut found = 0;
+        for &vertex in members {
+            // Writing every edge avoids a branch that is hard to predict.
+            for (&target, place) in graph.lists.of(vertex as usize).0.iter().zip(0..) {
+                self.leaving[found] = [vertex, place];
+                found += usize::from(labels[target as usize] as usize != part);
+            }
+        }
+        let mut others = Vec::new();
+        for &[vertex, place] in &self.leaving[..found] {
+            let edge = graph.describe(vertex as usize, place as usize);
+            let other = labels[edge.target] as usize;
+            if self.borders[other].length == 0.0 {
+                others.push(other);
+            }
+            self.borders[other] += Border::of_edge(edge.strength, edge.pull, edge.sparsity);
+        }
+        others.into_iter().map(|other| (other, std::mem::take(&mut self.borders[other]))).collect()
+    }
 }
