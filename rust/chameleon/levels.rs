@@ -19,16 +19,17 @@ const MOST_DROP: f64 = 7.0;
 const PUBLISHED_BOUNDARY: f64 = 0.15;
 
 /// The best few numbers of clusters, best first and at least one. Scores add up to at most 1.
-pub fn suggest(history: &History) -> Vec<(usize, f64)> {
-    let merges = &history.judged;
+pub fn suggest(history: &History, dimension: f64) -> Vec<(usize, f64)> {
+    // On a line, one chance gap is a whole border, so the scores drop far for no reason.
+    let trust = (3.0 * (dimension - 1.0)).clamp(0.25, 1.0);
     // The votes for each level, from the finest up, relative to the finest.
     let mut votes = vec![0.0];
     let (mut running, mut lowest) = (0.0, f64::INFINITY);
-    for merge in merges {
+    for merge in &history.judged {
         let score = merge.verdict.log_score;
         if score < lowest && (lowest.is_finite() || score.is_infinite()) {
             *votes.last_mut().expect("there is a level") +=
-                VOTES_PER_DROP * (lowest - score).min(MOST_DROP);
+                VOTES_PER_DROP * (trust * (lowest - score)).min(MOST_DROP);
         }
         lowest = lowest.min(score);
         running -= libm::tanh(separation(merge));

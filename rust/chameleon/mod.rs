@@ -95,7 +95,7 @@ pub fn cluster(objects: &Objects, params: &Params, run: &Run) -> Result<Fit> {
     };
     components::join(&mut history, objects, run)?;
 
-    let suggested_cuts = levels::suggest(&history);
+    let suggested_cuts = levels::suggest(&history, density.dimension);
     let n_clusters = suggested_cuts[0].0;
     let tree = MergeTree::from_merges(distinct, history.merges);
 

@@ -7,7 +7,7 @@ pub const N_NEIGHBORS: usize = 15;
 
 /// An edge that only one end lists counts for this much. Such edges run from a fringe into a core,
 /// or to a hub, and say little about belonging together.
-pub const ONE_WAY: f32 = 0.3;
+pub const ONE_WAY: f32 = 0.2;
 
 /// The grain of the data is the mean distance to this many neighbours. So few stay on a thin curve.
 pub const GRAIN_NEIGHBORS: usize = 4;
@@ -28,8 +28,9 @@ pub const EAGERNESS: f64 = 0.5;
 /// Denser neighbours appeal more, by this power of their spacing, so that parts end in valleys.
 pub const CLIMB: f32 = 1.3;
 
-/// Groups tied by less pull than about one good edge are left for the score to judge.
-pub const LEAST_PULL: f32 = 0.5;
+/// Groups tied by less pull than this over the dimension are left for the score to judge. In a
+/// plane that is about one good edge. In many dimensions most edges are one-way, and weak.
+pub const LEAST_PULL: f32 = 1.0;
 
 /// While groups are this many times smaller than a part, their shapes hardly matter. So a larger
 /// share of them joins, and in larger sets than pairs, which halves the work.
@@ -41,6 +42,9 @@ pub const HASTY_MEMBERS: u8 = 6;
 
 /// The exponent of the larger size over the smaller: a fringe joins its core before two cores join.
 pub const IMBALANCE: f64 = 0.35;
+
+/// Small groups come loose more easily with each dimension beyond two, and their size counts more.
+pub const SPLINTER: f64 = 0.05;
 
 /// A border runs along a gap if its pull for its length is below this, a third of the usual.
 pub const GAP_PULL: f64 = 0.12;
@@ -64,13 +68,17 @@ pub const BORDER_DENSITY: f64 = 0.3;
 pub const CONTRAST: f64 = 0.8;
 
 /// Spacing measures density up to this many dimensions. Beyond, it more and more just tells hubs.
-pub const MOST_DIMENSIONS: f64 = 7.0;
+pub const MOST_DIMENSIONS: f64 = 6.0;
 
 // Choosing a level.
 
 /// Sides with no valley between them look distinct if their border is shorter than this many times
 /// the smaller one's surface. A cut through the middle of a cluster is about four times as long.
 pub const USUAL_BORDER: f64 = 2.0;
+
+/// In many dimensions a piece of one cluster touches many others, each only a little. So a border
+/// counts as at least the smaller side's whole outline over this, the faces that it has in a plane.
+pub const MOST_FACES: f64 = 4.0;
 
 /// How quickly a split's vote nears its limit as the evidence grows.
 pub const CERTAINTY: f64 = 1.3;

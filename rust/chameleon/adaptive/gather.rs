@@ -65,6 +65,7 @@ struct Level {
     joins: Vec<[u32; 2]>,
     n_vertices: usize,
     largest: u32,
+    least_pull: f32,
 }
 
 impl Level {
@@ -81,6 +82,7 @@ impl Level {
             joins: Vec::with_capacity(n_vertices),
             n_vertices,
             largest,
+            least_pull: LEAST_PULL / graph.density.dimension.max(2.0) as f32,
         }
     }
 
@@ -140,7 +142,7 @@ impl Level {
             let Some(best) = rated.max() else { return (NONE, u64::MAX) };
             let (rating, favourite) = (f32::from_bits((best >> 32) as u32), best as u32);
             let fits = group.size + self.groups[favourite as usize].size <= self.largest;
-            let is_tied = rating >= LEAST_PULL * appeals[favourite as usize];
+            let is_tied = rating >= self.least_pull * appeals[favourite as usize];
             let key = u64::from(!(rating / group.density).to_bits()) << 32 | number as u64;
             (favourite, if fits && is_tied { key } else { u64::MAX })
         };

@@ -72,6 +72,13 @@ impl<'a> PullGraph<'a> {
         self.lists.of(vertex).0.iter().zip(pulls).map(|(&target, &weight)| Edge { target, weight })
     }
 
+    /// Starts to load what [`Self::describe`] reads of a vertex.
+    #[inline(always)]
+    pub fn prefetch(&self, vertex: usize) {
+        memory::prefetch(self.lists.of(vertex).1);
+        memory::prefetch(&self.pulls[vertex * self.lists.k()..][..self.lists.k()]);
+    }
+
     /// The edge at one place in a vertex's list.
     #[inline(always)]
     pub fn describe(&self, vertex: usize, place: usize) -> Description {

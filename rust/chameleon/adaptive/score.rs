@@ -108,8 +108,10 @@ impl Judge for Adaptive {
 
     fn judge(&self, pair: [usize; 2], border: &Border) -> Verdict {
         let [a, b] = pair.map(|cluster| &self.bodies[cluster]);
-        let logs =
-            [log_interconnectivity(a, b, border), log_closeness(a, b, border, self.dimension)];
+        let logs = [
+            log_interconnectivity(a, b, border, self.dimension),
+            log_closeness(a, b, border, self.dimension),
+        ];
         let precedence = if self.has_small(pair) { PRECEDENCE } else { 0.0 };
         let [interconnectivity, closeness] = logs.map(libm::exp);
         Verdict { log_score: logs[0] + logs[1] + precedence, interconnectivity, closeness }
@@ -118,14 +120,16 @@ impl Judge for Adaptive {
     fn merge(&mut self, pair: [usize; 2], verdict: Verdict) -> Result<()> {
         let [a, b] = pair.map(|cluster| &self.bodies[cluster]);
         let border = &self.clusters[pair[0]].links[&pair[1]];
-        let separation = Some(separation(a, b, border, self.dimension));
+        let smaller = pair[usize::from(b.vertices < a.vertices)];
+        let outline = self.clusters[smaller].links.values().map(|border| border.length).sum();
+        let separation = Some(separation(a, b, border, outline, self.dimension));
         self.join(pair, (!self.has_small(pair)).then_some(Judged { verdict, separation }));
         Ok(())
     }
 }
 
 /// The border's length for each pair of rows that it parts, or less if it runs along a gap.
-fn log_interconnectivity(a: &Body, b: &Body, border: &Border) -> f64 {
+fn log_interconnectivity(a: &Body, b: &Body, border: &Border, dimension: f64) -> f64 {
     // Single precision is ample for a score, and faster.
     let log = |value: f64| f64::from(libm::logf(value as f32));
     let (smaller, larger) = (a.rows.min(b.rows) as f64, a.rows.max(b.rows) as f64);
@@ -133,6 +137,7 @@ fn log_interconnectivity(a: &Body, b: &Body, border: &Border) -> f64 {
     log(border.length / (smaller * larger))
         + IMBALANCE * log(larger / smaller)
         + GAP * log(contact.min(1.0))
+        - SPLINTER * (dimension.clamp(2.0, MOST_DIMENSIONS) - 2.0) * log(smaller)
 }
 
 /// How nearly the density stays the same from one cluster, across the border, into the other.
@@ -149,10 +154,11 @@ fn log_closeness(a: &Body, b: &Body, border: &Border, dimension: f64) -> f64 {
 
 /// Above 0 if two clusters look distinct: their border is short for the smaller one's surface, or
 /// lies in a valley. Unlike the score, this doesn't drift with size, so one threshold serves.
-fn separation(a: &Body, b: &Body, border: &Border, dimension: f64) -> f64 {
+/// `outline` is the length of all the smaller one's borders.
+fn separation(a: &Body, b: &Body, border: &Border, outline: f64, dimension: f64) -> f64 {
     let dimension = dimension.min(MOST_DIMENSIONS);
     let log_surface = (1.0 - dimension.recip()) * libm::log(a.vertices.min(b.vertices) as f64);
-    let neck = log_surface - libm::log(border.length / USUAL_BORDER);
+    let neck = log_surface - libm::log(border.length.max(outline / MOST_FACES) / USUAL_BORDER);
     let height = (a.sparsity().max(b.sparsity()) + a.peak.max(b.peak)) / 2.0;
     CERTAINTY * (neck + dimension * (border.sparsity() - height))
 }

@@ -149,6 +149,7 @@ impl Tally {
         self.leaving.resize(self.leaving.len().max(members.len() * graph.lists.k()), [0; 2]);
         let mut found = 0;
         for &vertex in members {
+            graph.prefetch(vertex as usize);
             // Writing every edge avoids a branch that is hard to predict.
             for (&target, place) in graph.lists.of(vertex as usize).0.iter().zip(0..) {
                 self.leaving[found] = [vertex, place];
