@@ -30,7 +30,9 @@ def main() -> None:
         column[0].set_title(family)
         for axes, method in zip(column, METHODS.values(), strict=True):
             labels = method(problem.points, int(problem.references[0].max()))
-            colours = np.where(labels[:, None] < 0, (0.8, 0.8, 0.8, 1), COLOURS[labels % len(COLOURS)])
+            colours = np.where(
+                labels[:, None] < 0, (0.8, 0.8, 0.8, 1), COLOURS[labels % len(COLOURS)]
+            )
             axes.scatter(*problem.points.T, c=colours, s=2.5, linewidths=0)
             axes.set(xticks=[], yticks=[], xlabel=f"{problem.score(method):.2f}")
     for axes, name in zip(grid[:, 0], METHODS, strict=True):

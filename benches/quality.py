@@ -139,7 +139,9 @@ def report_battery(problems: list[Problem]) -> None:
     print_table("F1 of the noise flag", NOISE_FINDERS, {f"the {len(noisy)} noisy shapes": f1})
 
     ours = TOLD_K["graftwood"]
-    turned = np.array([[p.rotated(s).score(ours) for p in small["shapes"]] for s in range(ROTATIONS)])
+    turned = np.array(
+        [[p.rotated(s).score(ours) for p in small["shapes"]] for s in range(ROTATIONS)]
+    )
     means, good = turned.mean(axis=1), (turned >= GOOD).sum(axis=1)
     print(
         f"\nOver {ROTATIONS} random rotations, shapes has a median of {np.median(means):.3f}"

@@ -30,7 +30,7 @@ impl Density {
         let counts =
             vertices(lists).map(|vertex| distinct.count(lists.ranks()[vertex] as usize) as u32);
         let mut density = Self {
-            per_spacing: median(spacing.iter().copied()).recip(),
+            per_spacing: quantile(spacing.iter().copied(), 0.5).recip(),
             dimension: dimension(&fills),
             copies: if distinct.has_copies() { counts.collect() } else { Vec::new() },
             sparsity: fills,
@@ -91,9 +91,9 @@ fn dimension(fills: &[f32]) -> f64 {
     (inner as f64 / all.saturating_sub(inner).max(1) as f64).max(1.0)
 }
 
-/// The median of the positive, finite values, or 1 if there are none.
-pub fn median(values: impl Iterator<Item = f64>) -> f64 {
+/// The value above this share (under 1) of the positive, finite values, or 1 if there are none.
+pub fn quantile(values: impl Iterator<Item = f64>, share: f64) -> f64 {
     let mut ordinary: Vec<u64> = values.filter(|v| v.is_normal()).map(f64::to_bits).collect();
-    let middle = ordinary.len() / 2;
-    if ordinary.is_empty() { 1.0 } else { f64::from_bits(*ordinary.select_nth_unstable(middle).1) }
+    let place = (share * ordinary.len() as f64) as usize;
+    if ordinary.is_empty() { 1.0 } else { f64::from_bits(*ordinary.select_nth_unstable(place).1) }
 }

@@ -71,10 +71,7 @@ pub struct Fit {
 /// Builds the whole merge tree of the objects.
 pub fn cluster(objects: &Objects, params: &Params, run: &Run) -> Result<Fit> {
     let distinct = objects.distinct();
-    let k = match params.rule.0 {
-        Kind::Adaptive { .. } => adaptive::n_neighbors(params.n_neighbors(), distinct.len()),
-        _ => params.n_neighbors(),
-    };
+    let k = params.n_neighbors(distinct.len());
     let lists = neighbors::all(objects, k, params.search, run)?;
     let density = Density::new(&lists, distinct);
     let mut history = match params.rule.0 {

@@ -6,7 +6,7 @@
 use rayon::prelude::*;
 
 use super::TASK_ROWS;
-use super::density::{Density, median, vertices};
+use super::density::{Density, quantile, vertices};
 use crate::graph::Groups;
 use crate::hierarchy::Cut;
 use crate::neighbors::NeighborLists;
@@ -24,6 +24,10 @@ const NEAR_NEIGHBOR: usize = 3;
 
 /// So few neighbours vary more by chance, and the near range is discounted by this factor.
 const NEAR_TOLERANCE: f32 = 1.65;
+
+/// A cluster's median range is held to this many times its lower quartile, in case most of its rows
+/// are the noise around it.
+const MEDIAN_TO_QUARTILE: f32 = 1.25;
 
 /// Medians come from about this many vertices.
 const SAMPLES: usize = 1 << 14;
@@ -70,8 +74,7 @@ fn ranges(vertex: usize, lists: &NeighborLists, density: &Density) -> Ranges {
     [lists.k(), NEAR_NEIGHBOR].map(|nth| density.relative(range(nth) * shrinking))
 }
 
-/// For each cluster, the median ranges of all the data or, if its own are longer, halfway to those.
-/// A sparse cluster is thus kept, but a patch of noise that counts as a cluster is not.
+/// For each cluster, the median ranges of all the data, or its own if those are longer.
 fn usual_ranges(
     ranges: &[Ranges],
     cluster: impl Fn(usize) -> u32,
@@ -80,18 +83,21 @@ fn usual_ranges(
 ) -> Vec<Ranges> {
     let sampled = (0..ranges.len()).step_by(ranges.len().div_ceil(SAMPLES));
     let samples: Vec<Ranges> = sampled.clone().map(|vertex| ranges[vertex]).collect();
-    let medians = |members: &[u32]| {
-        [0, 1]
-            .map(|range| median(members.iter().map(|&m| samples[m as usize][range].into())) as f32)
+    let quantiles = |members: &[u32], share: f64| {
+        [0, 1].map(|range| {
+            let values = members.iter().map(|&member| samples[member as usize][range].into());
+            quantile(values, share) as f32
+        })
     };
     let clusters = Groups::new(sampled.map(cluster).collect(), cut.sizes.len());
-    let overall = medians(clusters.members_of_all(0..clusters.len()));
+    let overall = quantiles(clusters.members_of_all(0..clusters.len()), 0.5);
     let usual = |cluster| match clusters.members(cluster) {
         // The lists of so small a cluster reach into others, and tell nothing of its own spacing.
         members if members.is_empty() || cut.sizes[cluster] <= k => overall,
         members => {
-            let own = medians(members);
-            [0, 1].map(|range| overall[range].max((overall[range] * own[range]).sqrt()))
+            let [middle, low] = [0.5, 0.25].map(|share| quantiles(members, share));
+            [0, 1]
+                .map(|range| middle[range].min(MEDIAN_TO_QUARTILE * low[range]).max(overall[range]))
         }
     };
     (0..clusters.len()).map(usual).collect()

@@ -101,10 +101,10 @@ impl Params {
         Self { search, ..self }
     }
 
-    /// How many neighbours each object is joined to.
-    pub fn n_neighbors(&self) -> usize {
+    /// How many neighbours each of this many distinct objects is joined to.
+    pub fn n_neighbors(&self, n_distinct: usize) -> usize {
         self.n_neighbors.unwrap_or(match self.rule.0 {
-            Kind::Adaptive { .. } => adaptive::N_NEIGHBORS,
+            Kind::Adaptive { .. } => adaptive::n_neighbors(n_distinct),
             Kind::Product { .. } | Kind::Thresholds(_) => PUBLISHED_NEIGHBORS,
         })
     }

@@ -55,7 +55,7 @@ pub fn chameleon<'py>(
 
 #[pyfunction]
 pub fn default_neighbors(rule: Bound<'_, PyTuple>) -> PyResult<usize> {
-    Ok(Params::new(parse_rule(&rule)?).n_neighbors())
+    Ok(Params::new(parse_rule(&rule)?).n_neighbors(usize::MAX))
 }
 
 fn parse_rule(rule: &Bound<'_, PyTuple>) -> PyResult<Rule> {

@@ -56,10 +56,14 @@ impl Band {
         let mut edges = vec![Edge { target: 0, weight: 0.0 }; vertices.len() * k];
         let mut shares = Vec::with_capacity(vertices.len());
         for (row, &vertex) in edges.chunks_exact_mut(k).zip(&vertices) {
+            let per_row = (graph.density.rows(vertex as usize) as f32).recip();
             let mut total = 1.0f32;
             for (local, Edge { target, weight }) in row.iter_mut().zip(graph.edges(vertex as usize))
             {
-                let weight = (weight / FULL_PULL).min(1.0) * f32::from(side(target).abs());
+                let weight = (weight / FULL_PULL).min(1.0)
+                    * f32::from(side(target).abs())
+                    * graph.density.rows(target as usize) as f32
+                    * per_row;
                 *local = Edge { target: places[target as usize].max(home(target) as u32), weight };
                 total += weight;
             }

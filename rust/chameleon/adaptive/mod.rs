@@ -14,8 +14,6 @@ mod graph;
 mod score;
 mod survey;
 
-pub use self::constants::N_NEIGHBORS;
-
 use self::graph::PullGraph;
 use self::score::Smallness;
 use super::density::Density;
@@ -26,9 +24,9 @@ use crate::distance::Objects;
 use crate::neighbors::NeighborLists;
 use crate::runtime::Run;
 
-/// How many neighbours to list. The usual number would reach right across a small input's clusters.
-pub fn n_neighbors(wanted: usize, n_vertices: usize) -> usize {
-    if wanted == N_NEIGHBORS { wanted.min(n_vertices.isqrt() + 2) } else { wanted }
+/// How many neighbours to list by default. The usual number would reach across a small input.
+pub fn n_neighbors(n_vertices: usize) -> usize {
+    constants::N_NEIGHBORS.min(n_vertices.isqrt() + 2)
 }
 
 /// Builds the graph, gathers it into parts, and merges them until only components are left.
