@@ -16,7 +16,7 @@ const MOST_DROP: f64 = 7.0;
 
 /// Under the paper's rules, sides look distinct once `RI * RC * RC` is below this. Inside one
 /// cluster both factors are near 1.
-const PUBLISHED_BOUNDARY: f64 = 0.25;
+const PUBLISHED_BOUNDARY: f64 = 0.15;
 
 /// The best few numbers of clusters, best first and at least one. Scores add up to at most 1.
 pub fn suggest(history: &History, dimension: f64) -> Vec<(usize, f64)> {

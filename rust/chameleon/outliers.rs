@@ -29,6 +29,10 @@ const NEAR_TOLERANCE: f32 = 1.65;
 /// are the noise around it.
 const MEDIAN_TO_QUARTILE: f32 = 1.25;
 
+/// A cluster in which more lists than this share end outside it may be just a patch of background.
+/// It gets only half the credit for being sparse.
+const MOST_LEAK: f64 = 0.05;
+
 /// Medians come from about this many vertices.
 const SAMPLES: usize = 1 << 14;
 
@@ -45,7 +49,7 @@ pub fn scores(
 ) -> Vec<f64> {
     let ranges: Vec<Ranges> = vertices(lists).map(|v| ranges(v, lists, density)).collect();
     let cluster = |vertex: usize| cut.labels[distinct.first_row(lists.ranks()[vertex] as usize)];
-    let usual = usual_ranges(&ranges, cluster, cut, lists.k());
+    let usual = usual_ranges(&ranges, cluster, cut, lists);
     let sheltered = |vertex: usize| {
         let (neighbors, distances) = lists.of(vertex);
         let [far, near] = ranges[vertex];
@@ -79,9 +83,10 @@ fn usual_ranges(
     ranges: &[Ranges],
     cluster: impl Fn(usize) -> u32,
     cut: &Cut,
-    k: usize,
+    lists: &NeighborLists,
 ) -> Vec<Ranges> {
-    let sampled = (0..ranges.len()).step_by(ranges.len().div_ceil(SAMPLES));
+    let stride = ranges.len().div_ceil(SAMPLES);
+    let sampled = (0..ranges.len()).step_by(stride);
     let samples: Vec<Ranges> = sampled.clone().map(|vertex| ranges[vertex]).collect();
     let quantiles = |members: &[u32], share: f64| {
         [0, 1].map(|range| {
@@ -89,16 +94,25 @@ fn usual_ranges(
             quantile(values, share) as f32
         })
     };
-    let clusters = Groups::new(sampled.map(cluster).collect(), cut.sizes.len());
+    let clusters = Groups::new(sampled.map(&cluster).collect(), cut.sizes.len());
     let overall = quantiles(clusters.members_of_all(0..clusters.len()), 0.5);
-    let usual = |cluster| match clusters.members(cluster) {
+    let leaks = |&&member: &&u32| {
+        let vertex = member as usize * stride;
+        lists.of(vertex).0.last().is_some_and(|&last| cluster(last as usize) != cluster(vertex))
+    };
+    let usual = |number| {
+        let members = clusters.members(number);
         // The lists of so small a cluster reach into others, and tell nothing of its own spacing.
-        members if members.is_empty() || cut.sizes[cluster] <= k => overall,
-        members => {
-            let [middle, low] = [0.5, 0.25].map(|share| quantiles(members, share));
-            [0, 1]
-                .map(|range| middle[range].min(MEDIAN_TO_QUARTILE * low[range]).max(overall[range]))
+        if members.is_empty() || cut.sizes[number] <= lists.k() {
+            return overall;
         }
+        let [middle, low] = [0.5, 0.25].map(|share| quantiles(members, share));
+        let is_patch =
+            members.iter().filter(leaks).count() as f64 > MOST_LEAK * members.len() as f64;
+        [0, 1].map(|range| {
+            let own = middle[range].min(MEDIAN_TO_QUARTILE * low[range]).max(overall[range]);
+            if is_patch { (own * overall[range]).sqrt() } else { own }
+        })
     };
     (0..clusters.len()).map(usual).collect()
 }
