@@ -67,9 +67,9 @@ def test_borders_between_overlapping_blobs_are_nearly_the_best():
 
 
 @pytest.mark.parametrize("seed", range(10))
-@pytest.mark.parametrize("columns", [2, 10])
-def test_tiny_far_blobs_are_clusters(columns, seed):
-    X, truth = blobs((1000, 10, 10), columns, seed)
+@pytest.mark.parametrize(("rows", "columns"), [(1000, 2), (1000, 10), (20_000, 2)])
+def test_tiny_far_blobs_are_clusters(rows, columns, seed):
+    X, truth = blobs((rows, 10, 10), columns, seed, gap=20)
     assert same_partition(gw.chameleon(X, 3).labels, truth)
 
 

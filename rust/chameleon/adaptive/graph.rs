@@ -17,6 +17,8 @@ use crate::runtime::{Run, memory};
 pub struct PullGraph<'a> {
     pub lists: &'a NeighborLists,
     pub density: &'a Density,
+    /// The logarithm of the mean distance to the nearest few, in units of the median spacing.
+    pub log_grains: Vec<f32>,
     ends: Vec<End>,
     pulls: Vec<f32>,
 }
@@ -43,7 +45,8 @@ impl End {
 impl<'a> PullGraph<'a> {
     pub fn new(lists: &'a NeighborLists, density: &'a Density, run: &Run) -> Result<Self> {
         run.phase("graph", lists.len());
-        let ends = ends(lists, density);
+        let log_grains = log_grains(lists, density);
+        let ends = ends(lists, density, &log_grains);
         let k = lists.k().max(1);
         let mut pulls = memory::zeros(lists.len(), k)?;
         pulls.par_chunks_mut(TASK_ROWS * k).enumerate().try_for_each(|(task, rows)| {
@@ -58,7 +61,7 @@ impl<'a> PullGraph<'a> {
             run.advance(rows.len() / k);
             run.check()
         })?;
-        Ok(Self { lists, density, ends, pulls })
+        Ok(Self { lists, density, log_grains, ends, pulls })
     }
 
     pub fn len(&self) -> usize {
@@ -107,7 +110,7 @@ pub struct Description {
     pub sparsity: f32,
 }
 
-fn ends(lists: &NeighborLists, density: &Density) -> Vec<End> {
+fn log_grains(lists: &NeighborLists, density: &Density) -> Vec<f32> {
     let log_grain = |vertex| match lists.of(vertex).1 {
         [] => 0.0,
         distances => {
@@ -115,7 +118,10 @@ fn ends(lists: &NeighborLists, density: &Density) -> Vec<End> {
             libm::logf(density.relative(nearest.iter().sum::<f64>() / nearest.len() as f64))
         }
     };
-    let log_grains: Vec<f32> = vertices(lists).map(log_grain).collect();
+    vertices(lists).map(log_grain).collect()
+}
+
+fn ends(lists: &NeighborLists, density: &Density, log_grains: &[f32]) -> Vec<End> {
     let end = |vertex: usize| {
         // A few distances are a noisy measure, so the whole neighbourhood has a say.
         let (neighbors, distances) = lists.of(vertex);

@@ -142,7 +142,7 @@ fn log_interconnectivity(a: &Body, b: &Body, border: &Border, dimension: f64) ->
 
 /// How nearly the density stays the same from one cluster, across the border, into the other.
 fn log_closeness(a: &Body, b: &Body, border: &Border, dimension: f64) -> f64 {
-    let valley = (border.sparsity() - a.sparsity().max(b.sparsity())).max(0.0);
+    let valley = (border.sparsity() - a.inner_sparsity().max(b.inner_sparsity())).max(0.0);
     let pass = (border.pass - a.peak.max(b.peak)).max(0.0);
     let share = a.rows as f64 / (a.rows + b.rows) as f64;
     let contrast = 4.0 * share * (1.0 - share) * (a.sparsity() - b.sparsity()).abs();

@@ -5,7 +5,7 @@ use std::ops::AddAssign;
 
 use rayon::prelude::*;
 
-use super::constants::ROW_ROOM;
+use super::constants::{LOG_SPACING_TO_GRAIN, ROW_ROOM};
 use super::graph::PullGraph;
 use crate::Result;
 use crate::chameleon::clusters::Link;
@@ -25,24 +25,38 @@ pub struct Body {
     /// The mean sparsity of its densest part.
     pub peak: f64,
     sparsity_sum: f64,
+    grain_sum: f64,
 }
 
 impl Body {
     fn of(members: &[u32], graph: &PullGraph) -> Self {
-        let (mut rows, mut room, mut sparsity_sum) = (0, 0.0, 0.0);
+        let (mut rows, mut room, mut sparsity_sum, mut grain_sum) = (0, 0.0, 0.0, 0.0);
         for vertex in members.iter().map(|&vertex| vertex as usize) {
             let copies = graph.density.rows(vertex);
             let spacing = graph.density.relative(graph.density.spacing[vertex]);
             rows += copies;
+            grain_sum += f64::from(graph.log_grains[vertex]);
             room += f64::from(spacing.max(ROW_ROOM * copies as f32));
             sparsity_sum += copies as f64 * f64::from(graph.density.sparsity[vertex]);
         }
-        Self { rows, vertices: members.len(), room, peak: sparsity_sum / rows as f64, sparsity_sum }
+        Self {
+            rows,
+            vertices: members.len(),
+            room,
+            peak: sparsity_sum / rows as f64,
+            sparsity_sum,
+            grain_sum,
+        }
     }
 
     /// The mean over its rows.
     pub fn sparsity(&self) -> f64 {
         self.sparsity_sum / self.rows as f64
+    }
+
+    /// Its sparsity, but for what lists that must reach across a gap have added to it.
+    pub fn inner_sparsity(&self) -> f64 {
+        self.sparsity().min(self.grain_sum / self.vertices as f64 + LOG_SPACING_TO_GRAIN)
     }
 }
 
@@ -50,6 +64,7 @@ impl AddAssign for Body {
     fn add_assign(&mut self, other: Self) {
         self.rows += other.rows;
         self.vertices += other.vertices;
+        self.grain_sum += other.grain_sum;
         self.room += other.room;
         self.peak = self.peak.min(other.peak);
         self.sparsity_sum += other.sparsity_sum;
