@@ -18,6 +18,9 @@ const TREE_COLUMNS: std::ops::RangeInclusive<usize> = 5..=24;
 /// With more columns than this, the error of the tiles' screen would let every pair through.
 const MAX_TILE_COLUMNS: usize = 1 << 20;
 
+/// How many times slower exact search must be for [`Search::Auto`] to give it up.
+const MANY_TIMES: usize = 5;
+
 /// Whether a search may miss neighbours to save time. Reported distances are always exact.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 pub enum Search {
@@ -36,7 +39,7 @@ impl Search {
         match self {
             Self::Exact => false,
             Self::Approximate => pairs > Descent::cost(k),
-            Self::Auto => pairs > 5 * Descent::cost(k),
+            Self::Auto => pairs > MANY_TIMES * Descent::cost(k),
         }
     }
 }
@@ -88,7 +91,7 @@ impl<'a> Index<'a> {
         if !search.is_worthwhile(points.len() / 2, k) {
             return Tiles::build(points, run).map(Self::Tiles);
         }
-        if search == Search::Auto {
+        if search == Search::Auto && !thinned_is_dear(points, k, run)? {
             let tiles = Tiles::build(points, run)?;
             if !search.is_worthwhile(tiles.pairs_per_point(k)?, k) {
                 return Ok(Self::Tiles(tiles));
@@ -161,6 +164,20 @@ impl<'a> Index<'a> {
             _ => unreachable!("Boruvka builds its index over points"),
         }
     }
+}
+
+/// Whether exact search is too dear for [`Search::Auto`] even on a small share of many points.
+///
+/// More points only make it dearer, so this spares building tiles just to find that out.
+fn thinned_is_dear(points: Points, k: usize, run: &Run) -> Result<bool> {
+    let step = points.len() / (3 * MANY_TIMES * Descent::cost(k));
+    if step < 2 {
+        return Ok(false);
+    }
+    let distinct =
+        Distinct::listing(points.distinct.first_rows().into_iter().step_by(step).collect());
+    let tiles = Tiles::build(Points { distinct: &distinct, ..points }, run)?;
+    Ok(Search::Auto.is_worthwhile(tiles.pairs_per_point(k)?, k))
 }
 
 /// Compares rough processor cycles per query, given how many points the tree measures for one.

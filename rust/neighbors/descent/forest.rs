@@ -13,6 +13,9 @@ use crate::runtime::{Random, Run};
 /// Points per leaf.
 pub const LEAF: usize = 64;
 
+/// The most points in a subtree that is regrown.
+const REGROWN: usize = 8192;
+
 /// Fewer points than this are not worth a task of their own.
 const TASK: usize = 2048;
 
@@ -22,6 +25,27 @@ pub fn leaves(sketch: &Sketch, seed: u64, run: &Run) -> Result<Vec<u32>> {
     let mut items: Vec<u64> = (0..sketch.scales.len() as u64).collect();
     split(sketch, &mut items, Random::new(seed), run)?;
     Ok(items.into_iter().map(|item| item as u32).collect())
+}
+
+/// The leaves of a tree that has the top of the one with the leaves `order`, and new lower levels.
+///
+/// Those levels work on rows that fit in the cache, so such a tree is much cheaper.
+pub fn regrown(sketch: &Sketch, order: &[u32], seed: u64, run: &Run) -> Result<Vec<u32>> {
+    let mut items: Vec<u64> = order.iter().map(|&row| row.into()).collect();
+    let mut subtrees = vec![items.as_mut_slice()];
+    while subtrees[0].len() > REGROWN {
+        let halves = subtrees.into_iter().map(|items| items.split_at_mut(low_len(items.len())));
+        subtrees = halves.flat_map(<[_; 2]>::from).collect();
+    }
+    subtrees
+        .into_par_iter()
+        .try_for_each(|items| split(sketch, items, Random::new(seed << 32 | items[0]), run))?;
+    Ok(items.into_iter().map(|item| item as u32).collect())
+}
+
+/// Splits fall between leaves, so all but the last leaf are full.
+fn low_len(len: usize) -> usize {
+    len.div_ceil(LEAF) / 2 * LEAF
 }
 
 /// Halves the items along the line through two of them, and goes on in each half.
@@ -36,7 +60,7 @@ fn split(sketch: &Sketch, items: &mut [u64], mut random: Random, run: &Run) -> R
         vectorized!(simd => project(simd, sketch, ends, items));
         run.check()
     })?;
-    let low_len = len.div_ceil(LEAF) / 2 * LEAF;
+    let low_len = low_len(len);
     select_lowest(items, low_len);
     let (low, high) = items.split_at_mut(low_len);
     let [for_low, for_high] = [random.bits(), random.bits()].map(Random::new);

@@ -13,6 +13,8 @@ mod lists;
 mod sample;
 mod sketch;
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 
 use self::circles::Circles;
@@ -26,10 +28,11 @@ use super::vertex_of_rank;
 use crate::Result;
 use crate::distance::Points;
 use crate::distance::kernel::{Squares, pair_key};
+use crate::points::Distinct;
 use crate::runtime::simd::vectorized;
 use crate::runtime::{Run, memory};
 
-/// Trees that seed the lists. A tree costs about a sixth of a round.
+/// Trees that seed the lists. Every other one is regrown from the one before.
 const TREES: u64 = 16;
 
 /// Shorter lists get stuck, however few neighbours are wanted.
@@ -37,6 +40,9 @@ const SHORTEST_LIST: usize = 16;
 
 /// A pair costs about this many times what it costs the tiles.
 const COST_OF_A_PAIR: usize = 10;
+
+/// Lists that one task measures.
+const TASK: usize = 128;
 
 /// Points ready for approximate search, with their vertices in the order of the first tree.
 pub struct Descent<'a> {
@@ -74,13 +80,19 @@ impl<'a> Descent<'a> {
         tiles.search_all(k, &renumber, run).map(|()| true)
     }
 
-    /// Lists with enough recall, unless finding them would cost half of an exact search.
+    /// Lists with enough recall, unless finding them would cost as much as an exact search.
     fn descend(&self, k: usize, vertices: &[u32], run: &Run) -> Result<Option<Lists>> {
         let n = self.ranks.len();
         let mut lists = Lists::new(n, list_len(k))?;
         let mut pairs = 0;
+        let mut order: Vec<u32> = (0..n as u32).collect();
         for seed in 0..TREES {
-            pairs += self.seed(&mut lists, seed, run)?;
+            order = match seed {
+                0 => order,
+                _ if seed % 2 == 0 => forest::leaves(&self.sketch, seed, run)?,
+                _ => forest::regrown(&self.sketch, &order, seed, run)?,
+            };
+            pairs += self.seed(&mut lists, &order, run)?;
         }
         let mut last_recall = 0.0;
         for round in TREES.. {
@@ -93,13 +105,13 @@ impl<'a> Descent<'a> {
             if recall >= sample::RECALL && lists.all_hold(k) {
                 return Ok(Some(lists));
             }
-            if pairs / n * COST_OF_A_PAIR > (n / 4).max(2 * Self::cost(k)) {
+            if pairs / n * COST_OF_A_PAIR > (n / 2).max(3 * Self::cost(k)) {
                 break;
             }
             // A round that closes under a fifth of the gap shows that these lists are stuck.
             if recall - last_recall < (sample::RECALL - last_recall).max(0.005) / 5.0 {
                 lists = lists.longer()?;
-                pairs += self.seed(&mut lists, round, run)?;
+                pairs += self.seed(&mut lists, &forest::leaves(&self.sketch, round, run)?, run)?;
             }
             last_recall = recall;
         }
@@ -107,11 +119,7 @@ impl<'a> Descent<'a> {
     }
 
     /// Introduces the points in each leaf of one tree to each other, and counts the pairs.
-    fn seed(&self, lists: &mut Lists, seed: u64, run: &Run) -> Result<usize> {
-        let order = match seed {
-            0 => (0..self.ranks.len() as u32).collect(),
-            _ => forest::leaves(&self.sketch, seed, run)?,
-        };
+    fn seed(&self, lists: &mut Lists, order: &[u32], run: &Run) -> Result<usize> {
         let leaves: Vec<&[u32]> = order.chunks(forest::LEAF).collect();
         run.phase("neighbors", leaves.len());
         join_all(
@@ -125,47 +133,66 @@ impl<'a> Descent<'a> {
 
     /// Measures the best few of each list exactly, and gives `sink` the nearest `k` of them.
     fn measure(&self, lists: &Lists, k: usize, sink: Sink, run: &Run) -> Result<()> {
-        let (points, len) = (self.points, sample::measured(k));
         run.phase("distances", self.ranks.len());
-        let rank = |vertex: u32| self.ranks[vertex as usize];
-        let batches = self.ranks.chunks(points.rows.at_once());
-        for (first, batch) in (0..).step_by(points.rows.at_once()).zip(batches) {
+        // Neighbours' vertices are close together, so rows are looked up by vertex from here on.
+        let rows =
+            self.ranks.iter().map(|&rank| self.points.distinct.first_row(rank as usize) as u32);
+        let points = Points { distinct: &Distinct::listing(rows.collect()), ..self.points };
+        let len = sample::measured(k);
+        let vertices: Vec<u32> = (0..points.len() as u32).collect();
+        for batch in vertices.chunks(points.rows.at_once()) {
             let mut keys = memory::zeros::<f64>(batch.len(), len)?;
-            let listed = |vertex: usize| lists.of((first + vertex) as u32).take(len);
             points.in_memory(batch, run, |own| {
                 points.rows.stretches().iter().try_for_each(|stretch| {
-                    let is_here = |rank| stretch.contains(&points.distinct.first_row(rank as usize));
-                    let scratch = || [points.rows.scratch(), points.rows.scratch()];
-                    let lines = keys.par_chunks_mut(len).enumerate().with_min_len(64);
-                    lines.try_for_each_init(scratch, |[for_own, for_other], (vertex, keys)| {
-                        vectorized!(simd => {
-                            let mut ahead = listed(vertex).skip(2).chain(listed((vertex + 1) % batch.len())).map(rank);
-                            let row = own.row(batch[vertex], for_own);
-                            for (key, other) in keys.iter_mut().zip(listed(vertex).map(rank)) {
-                                ahead.next().inspect(|&other| points.prefetch(other));
- if is_here(other) {
-                                    *key = pair_key::<_, Squares>(simd, row, points.row(other, for_other));
-                                }
-                            }
-                        });
+                    let tasks = keys.par_chunks_mut(TASK * len).zip(batch.par_chunks(TASK));
+                    tasks.try_for_each(|(keys, vertices)| {
+                        let listed =
+                            vertices.iter().map(|&vertex| (vertex, lists.of(vertex).take(len)));
+                        measure_pairs([own, points], stretch, listed.zip(keys.chunks_mut(len)));
                         run.check()
                     })
                 })
             })?;
-            keys.par_chunks(len).enumerate().for_each_init(Vec::new, |found, (vertex, keys)| {
+            keys.par_chunks(len).zip(batch).for_each_init(Vec::new, |found, (keys, &own)| {
+                let neighbor =
+                    |(vertex, &key)| Neighbor { key, rank: self.ranks[vertex as usize], vertex };
                 found.clear();
-                found.extend(listed(vertex).zip(keys).map(|(vertex, &key)| Neighbor {
-                    key,
-                    rank: rank(vertex),
-                    vertex,
-                }));
+                found.extend(lists.of(own).zip(keys).map(neighbor));
                 keep_nearest(found, k);
-                sink(first + vertex, found);
+                sink(own as usize, found);
             });
             run.advance(batch.len());
         }
         Ok(())
     }
+}
+
+/// Fills in the key from each vertex to those of its listed vertices whose rows lie in `stretch`.
+fn measure_pairs<'k>(
+    [own, points]: [Points; 2],
+    stretch: &Range<usize>,
+    lines: impl Iterator<Item = ((u32, impl Iterator<Item = u32>), &'k mut [f64])>,
+) {
+    let mut pairs = Vec::new();
+    for ((vertex, listed), keys) in lines {
+        let is_here =
+            |&(other, _): &(u32, _)| stretch.contains(&points.distinct.first_row(other as usize));
+        pairs.extend(listed.zip(keys).filter(is_here).map(|(other, key)| (vertex, other, key)));
+    }
+    let [mut for_own, mut for_other] = [points.rows.scratch(), points.rows.scratch()];
+    // About as many rows ahead as the processor can have on their way at once.
+    let ahead = (1024 / points.columns()).clamp(2, 16);
+    vectorized!(simd => {
+        let (mut row, mut loaded): (&[f64], _) = (&[], None);
+        for next in 0..pairs.len() {
+            pairs.get(next + ahead).inspect(|(_, other, _)| points.prefetch(*other));
+            let (vertex, other, key) = &mut pairs[next];
+            if loaded.replace(*vertex) != Some(*vertex) {
+                row = own.row(*vertex, &mut for_own);
+            }
+            **key = pair_key::<_, Squares>(simd, row, points.row(*other, &mut for_other));
+        }
+    });
 }
 
 fn list_len(k: usize) -> usize {
