@@ -205,3 +205,12 @@ def test_outlier_scores_grow_with_distance_and_shrink_with_copies():
     assert 1.4 < scores[-3] < scores[-2] < scores[-1]
     repeated = gw.chameleon(np.vstack([X, strays, [strays[0]] * 50]), 1).outlier_scores
     assert repeated[-1] < scores[-3] / 3
+
+
+def test_parts_grow_where_each_would_touch_all_the_others():
+    X = np.random.default_rng(0).normal(size=(15_000, 30))
+    neighbors = gw.knn(X, 15)
+    result = gw.chameleon(neighbors)
+    limited = gw.chameleon(neighbors, max_part_fraction=36 / len(X))
+    assert len(result.merge_scores) < 0.6 * len(limited.merge_scores)
+    assert result.n_clusters == limited.n_clusters == 1

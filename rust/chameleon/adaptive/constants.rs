@@ -22,6 +22,9 @@ pub const PULL_WIDTH: f32 = 1.6;
 /// parts, for more clusters, and larger ones, for steadier densities.
 pub const PART_SIZE: f64 = 1.5;
 
+/// Parts may grow this many times larger still, to keep the borders between them few.
+pub const PART_LEEWAY: f64 = 8.0;
+
 /// Each round makes only this share of the joins on offer, the strongest, so that weak ones wait.
 pub const EAGERNESS: f64 = 0.5;
 

@@ -16,6 +16,11 @@ use crate::runtime::{Run, sort};
 /// The rounds end once one makes fewer joins than this share of the groups.
 const LEAST_PROGRESS: f64 = 0.1;
 
+/// In many dimensions each part touches hundreds of others, and every border costs time and memory
+/// in phase 3. So there may be one for this many vertices, and some to spare on a small input.
+const VERTICES_PER_BORDER: usize = 2;
+const SPARE_BORDERS: usize = 100_000;
+
 const NONE: u32 = u32::MAX;
 
 /// Small, connected groups of vertices.
@@ -25,13 +30,21 @@ pub struct Parts {
     pub joins: Vec<[u32; 2]>,
 }
 
-/// Gathers the vertices into parts of at most `largest`.
-pub fn parts(graph: &PullGraph, largest: u32, run: &Run) -> Result<Parts> {
+/// Gathers the vertices into parts of at most `largest`, or of up to `loosest` if those would have
+/// too many borders.
+pub fn parts(graph: &PullGraph, largest: u32, loosest: u32, run: &Run) -> Result<Parts> {
     run.phase("parts", graph.len());
     let mut level = Level::of_vertices(graph, largest);
     let mut rounds = vec![level.round(|vertex| graph.edges(vertex), run)?];
     let mut coarse: Option<Graph> = None;
-    while let Some(groups) = rounds.last().filter(|groups| made_progress(groups)) {
+    while let Some(groups) = rounds.last() {
+        if !made_progress(groups) {
+            let most_borders = SPARE_BORDERS + graph.len() / VERTICES_PER_BORDER;
+            if level.largest >= loosest || coarse.as_ref().map_or(0, n_edges) <= most_borders {
+                break;
+            }
+            level.largest = level.largest.saturating_mul(2).min(loosest);
+        }
         let next = match &coarse {
             None => contract(groups, |_| graph.lists.k(), |vertex| graph.edges(vertex), run)?,
             Some(finer) => finer.contract(groups, run)?,
@@ -45,6 +58,10 @@ pub fn parts(graph: &PullGraph, largest: u32, run: &Run) -> Result<Parts> {
         labels = finer.map(|&group| labels[group as usize]).collect();
     }
     Ok(Parts { groups: Groups::new(labels, level.groups.len()), joins: level.joins })
+}
+
+fn n_edges(graph: &Graph) -> usize {
+    (0..graph.len()).map(|vertex| graph.edges(vertex).len()).sum()
 }
 
 fn made_progress(groups: &Groups) -> bool {

@@ -42,7 +42,8 @@ pub fn merge(
 
     let len = lists.len() as f64;
     let wanted = max_part_fraction.map_or(constants::PART_SIZE * libm::cbrt(len), |q| q * len);
-    let parts = gather::parts(&graph, largest_part(wanted), run)?;
+    let leeway = if max_part_fraction.is_some() { 1.0 } else { constants::PART_LEEWAY };
+    let parts = gather::parts(&graph, largest_part(wanted), largest_part(leeway * wanted), run)?;
 
     let smallness = Smallness::new(min_cluster_size, lists.len());
     let mut survey = survey::survey(&graph, &parts.groups, run)?;
