@@ -46,26 +46,20 @@ impl Circles {
         let share = n.div_ceil(rayon::current_num_threads());
         circles.par_chunks_mut(share).enumerate().try_for_each(|(thread, circles)| {
             let first = thread * share;
-            for (circle, list) in
-                circles.iter_mut().zip(lists.entries.chunks(lists.len).skip(first))
-            {
+            let all_lists = lists.entries.chunks(lists.len);
+            for (circle, list) in circles.iter_mut().zip(all_lists.clone().skip(first)) {
                 for entry in list.iter().filter(|entry| !entry.is_empty()) {
-                    let side = usize::from(entry.is_new());
-                    circle[side].add(entry.vertex());
+                    circle[usize::from(entry.is_new())].add(entry.vertex());
                 }
             }
-            for (vertex, list) in (0..).zip(lists.entries.chunks(lists.len)) {
+            for (vertex, list) in (0..).zip(all_lists) {
                 for entry in list {
-                    if let Some(circle) =
-                        circles.get_mut((entry.vertex() as usize).wrapping_sub(first))
+                    let listed = entry.vertex() as usize;
+                    // Within its bound, the listed vertex has this one in its circle already.
+                    if let Some(circle) = circles.get_mut(listed.wrapping_sub(first))
+                        && entry.key() > bounds[listed]
                     {
-                        // A pair has one key, so the other lists this one too if the key is within its
-                        // bound.
-                        let is_mutual = entry.key() <= bounds[entry.vertex() as usize];
-                        let side = usize::from(entry.is_new());
-                        if !is_mutual {
-                            circle[side].add(vertex);
-                        }
+                        circle[usize::from(entry.is_new())].add(vertex);
                     }
                 }
                 run.check()?;
