@@ -73,7 +73,7 @@ def test_rows_come_back_with_their_cluster(graftwood, options):
             "--rule thresholds --interconnectivity 0.3 --closeness 0.9",
             {"rule": gw.Thresholds(interconnectivity=0.3, closeness=0.9)},
         ),
-        ("--min-cluster-size 25", {"rule": gw.Adaptive(min_cluster_size=25)}),
+        ("--min-cluster-size 15", {"rule": gw.Adaptive(min_cluster_size=15)}),
         ("--n-neighbors 4 --max-part-fraction 0.2", {"n_neighbors": 4, "max_part_fraction": 0.2}),
         ("--metric cosine --exact -j 1", {"metric": "cosine"}),
         ("--noise", {"noise": True}),
