@@ -72,7 +72,6 @@ impl<'a> Rows<'a> {
 
     /// The rows' directions.
     pub fn unit_length(matrix: Matrix<'a>, run: &Run) -> Result<Self> {
-        matrix.require_finite(run)?;
         let mut scales = vec![UnitScale { largest: 0.0, factor: 0.0 }; matrix.rows()];
         scales.par_chunks_mut(256).enumerate().try_for_each(|(task, scales)| {
             let mut padded = vec![[0.0; 8]; matrix.columns.div_ceil(8)];
@@ -86,7 +85,8 @@ impl<'a> Rows<'a> {
             }));
             run.check()
         })?;
-        if let Some(row) = scales.iter().position(|scale| scale.largest == 0.0) {
+        if let Some(row) = scales.iter().position(|scale| scale.factor.is_nan()) {
+            matrix.require_finite(run)?;
             return Err(Error::Invalid(format!(
                 "row {row} is all zeros, so it has no direction and no cosine distance"
             )));

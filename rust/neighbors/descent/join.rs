@@ -17,10 +17,12 @@ pub const MAX_CIRCLE: usize = 16 * VECTORS;
 /// Products are taken in squares of this many rows by as many.
 const TILE: usize = 4;
 
-/// Circles per task, and tasks between two updates of the lists. While tasks run the lists stand
-/// still, so they need no locks.
+/// Circles per task.
 const TASK: usize = 32;
-const TASKS_PER_UPDATE: usize = 64;
+
+/// The fewest and the most circles between two updates of the lists. Meanwhile the lists stand
+/// still, so they need no locks, but the offers take memory.
+const BATCH: (usize, usize) = (384, 2048);
 
 /// Distinct vertices. Two old ones have met before.
 #[derive(Clone, Copy)]
@@ -37,8 +39,9 @@ pub fn join_all<'a>(
     circle: impl Fn(usize) -> Circle<'a> + Sync,
     run: &Run,
 ) -> Result<usize> {
-    for start in (0..count).step_by(TASK * TASKS_PER_UPDATE) {
-        let end = count.min(start + TASK * TASKS_PER_UPDATE);
+    let batch = (count / 32).clamp(BATCH.0, BATCH.1);
+    for start in (0..count).step_by(batch) {
+        let end = count.min(start + batch);
         let tasks = (start..end).into_par_iter().step_by(TASK);
         let offers = tasks.map_init(
             || Join::new(sketch, lists),

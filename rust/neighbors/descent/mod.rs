@@ -140,7 +140,10 @@ impl<'a> Descent<'a> {
         let points = Points { distinct: &Distinct::listing(rows.collect()), ..self.points };
         let len = sample::measured(k);
         let vertices: Vec<u32> = (0..points.len() as u32).collect();
-        for batch in vertices.chunks(points.rows.at_once()) {
+        // Each batch of a file costs a pass over it. In memory, small batches keep `keys` small.
+        let batch_len =
+            if points.rows.fit_in_memory() { 512 * TASK } else { points.rows.at_once() };
+        for batch in vertices.chunks(batch_len) {
             let mut keys = memory::zeros::<f64>(batch.len(), len)?;
             points.in_memory(batch, run, |own| {
                 points.rows.stretches().iter().try_for_each(|stretch| {
