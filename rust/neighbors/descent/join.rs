@@ -22,7 +22,7 @@ const TASK: usize = 32;
 
 /// The fewest and the most circles between two updates of the lists. Meanwhile the lists stand
 /// still, so they need no locks, but the offers take memory.
-const BATCH: (usize, usize) = (384, 2048);
+const BATCH: (usize, usize) = (192, 2048);
 
 /// Distinct vertices. Two old ones have met before.
 #[derive(Clone, Copy)]
@@ -39,7 +39,7 @@ pub fn join_all<'a>(
     circle: impl Fn(usize) -> Circle<'a> + Sync,
     run: &Run,
 ) -> Result<usize> {
-    let batch = (count / 32).clamp(BATCH.0, BATCH.1);
+    let batch = (count / 128).clamp(BATCH.0, BATCH.1);
     for start in (0..count).step_by(batch) {
         let end = count.min(start + batch);
         let tasks = (start..end).into_par_iter().step_by(TASK);
