@@ -214,3 +214,13 @@ def test_parts_grow_where_each_would_touch_all_the_others():
     limited = gw.chameleon(neighbors, max_part_fraction=36 / len(X))
     assert len(result.merge_scores) < 0.6 * len(limited.merge_scores)
     assert result.n_clusters == limited.n_clusters == 1
+
+
+def test_the_chosen_level_seldom_cuts_a_thin_ring_into_arcs():
+    found = []
+    for seed in range(100, 120):
+        rng = np.random.default_rng(seed)
+        angle = rng.uniform(0, 2 * np.pi, 2000)
+        ring = 8 * np.column_stack([np.cos(angle), np.sin(angle)]) + rng.normal(0, 0.3, (2000, 2))
+        found.append(gw.chameleon(np.vstack([ring, rng.normal(size=(500, 2))])).n_clusters)
+    assert found.count(2) >= 15

@@ -86,6 +86,16 @@ pub const USUAL_BORDER: f64 = 2.0;
 /// counts as at least the smaller side's whole outline over this, the faces that it has in a plane.
 pub const MOST_FACES: f64 = 4.0;
 
+/// A neck is under this share of the longest border inside its thinner side. Along a plain band,
+/// chance alone makes some borders half as long as others.
+pub const NECK_SHARE: f64 = 0.25;
+
+/// The lack of a neck counts against a split by no more than this, so a valley can outweigh it.
+pub const MOST_NECK_DOUBT: f64 = 0.7;
+
+/// Only below this many dimensions does one border between parts span a cluster's whole girth.
+pub const THIN_DIMENSIONS: f64 = 2.5;
+
 /// How quickly a split's vote nears its limit as the evidence grows.
 pub const CERTAINTY: f64 = 1.3;
 

@@ -57,7 +57,8 @@ pub fn merge_all(
     let Survey { bodies, borders } = survey;
     let nodes = bodies.iter().zip(0..).map(|(body, rank)| Node { rank, rows: body.rows });
     let clusters = Clusters::from_links(nodes.zip(borders).collect());
-    let mut rule = Adaptive { clusters, bodies, smallness, dimension, joins: Vec::new() };
+    let girths = vec![0.0; bodies.len()];
+    let mut rule = Adaptive { clusters, bodies, girths, smallness, dimension, joins: Vec::new() };
     rule.attach_strays(run)?;
     greedy::merge_all(&mut rule, run)?;
     Ok(rule.joins)
@@ -66,6 +67,8 @@ pub fn merge_all(
 struct Adaptive {
     clusters: Clusters<Border>,
     bodies: Vec<Body>,
+    /// The longest border that each cluster has merged across.
+    girths: Vec<f64>,
     smallness: Smallness,
     dimension: f64,
     joins: Vec<Join>,
@@ -122,7 +125,9 @@ impl Judge for Adaptive {
         let border = &self.clusters[pair[0]].links[&pair[1]];
         let smaller = pair[usize::from(b.vertices < a.vertices)];
         let outline = self.clusters[smaller].links.values().map(|border| border.length).sum();
-        let separation = Some(separation(a, b, border, outline, self.dimension));
+        let [first, second] = pair.map(|cluster| self.girths[cluster]);
+        let separation = Some(separation(a, b, border, outline, first.min(second), self.dimension));
+        self.girths[pair[0]] = first.max(second).max(border.length);
         self.join(pair, (!self.has_small(pair)).then_some(Judged { verdict, separation }));
         Ok(())
     }
@@ -154,11 +159,22 @@ fn log_closeness(a: &Body, b: &Body, border: &Border, dimension: f64) -> f64 {
 
 /// Above 0 if two clusters look distinct: their border is short for the smaller one's surface, or
 /// lies in a valley. Unlike the score, this doesn't drift with size, so one threshold serves.
-/// `outline` is the length of all the smaller one's borders.
-fn separation(a: &Body, b: &Body, border: &Border, outline: f64, dimension: f64) -> f64 {
+/// `outline` is the length of all the smaller one's borders, and `girth` the thinner one's.
+fn separation(
+    a: &Body,
+    b: &Body,
+    border: &Border,
+    outline: f64,
+    girth: f64,
+    dimension: f64,
+) -> f64 {
     let dimension = dimension.min(MOST_DIMENSIONS);
     let log_surface = (1.0 - dimension.recip()) * libm::log(a.vertices.min(b.vertices) as f64);
     let neck = log_surface - libm::log(border.length.max(outline / MOST_FACES) / USUAL_BORDER);
+    // Every cut across a long thin shape is short for its surface, so a neck must also be narrow
+    // for its sides. A cluster of one part has no girth yet.
+    let narrowing = libm::log(NECK_SHARE * girth / border.length).max(-MOST_NECK_DOUBT);
+    let neck = if girth > 0.0 && dimension < THIN_DIMENSIONS { neck.min(narrowing) } else { neck };
     let height = (a.sparsity().max(b.sparsity()) + a.peak.max(b.peak)) / 2.0;
     CERTAINTY * (neck + dimension * (border.sparsity() - height))
 }
