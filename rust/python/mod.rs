@@ -13,6 +13,10 @@ mod tree;
 use pyo3::prelude::*;
 
 use crate::distance::Metric;
+use crate::runtime::HugePages;
+
+#[global_allocator]
+static ALLOCATOR: HugePages = HugePages;
 
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use bytemuck::{Pod, Zeroable};
 
+use super::pages::prefer_huge_pages;
 use crate::{Error, Result};
 
 /// The bytes of memory in this machine or container, unless `GRAFTWOOD_MEMORY` gives a number.
@@ -23,29 +24,13 @@ pub static CAPACITY: LazyLock<usize> = LazyLock::new(|| {
 /// `rows * columns` zeros, or [`Error::OutOfMemory`]. No page is touched until it is written.
 pub fn zeros<T: Zeroable>(rows: usize, columns: usize) -> Result<Vec<T>> {
     let bytes = rows as u128 * columns as u128 * size_of::<T>() as u128;
-    let mut array = rows
+    let mut array: Vec<T> = rows
         .checked_mul(columns)
         .and_then(|len| bytemuck::try_zeroed_vec(len).ok())
         .ok_or(Error::OutOfMemory { bytes })?;
-    prefer_huge_pages(&mut array);
+    prefer_huge_pages(array.as_mut_ptr().cast(), bytes as usize);
     Ok(array)
 }
-
-/// Faulting in a large array 4 KiB at a time can cost more than computing its contents.
-#[cfg(target_os = "linux")]
-fn prefer_huge_pages<T>(array: &mut [T]) {
-    const HUGE_PAGE: usize = 2 << 20;
-    let start = array.as_mut_ptr().cast::<u8>();
-    let skipped = start.align_offset(HUGE_PAGE);
-    let len = size_of_val(array).saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
-    if len > 0 {
-        // SAFETY: the range lies inside `array`, and this advice changes no contents.
-        unsafe { libc::madvise(start.add(skipped).cast(), len, libc::MADV_HUGEPAGE) };
-    }
-}
-
-#[cfg(not(target_os = "linux"))]
-fn prefer_huge_pages<T>(_array: &mut [T]) {}
 
 /// Lets many threads write to scattered places of `array`.
 pub fn shared_u32(array: &mut [u32]) -> &[AtomicU32] {

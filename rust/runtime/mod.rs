@@ -1,12 +1,14 @@
 //! Threads, cancellation, progress, memory and the choice of instruction set.
 
 pub(crate) mod memory;
+mod pages;
 mod pool;
 mod random;
 mod run;
 pub(crate) mod simd;
 pub(crate) mod sort;
 
+pub use pages::HugePages;
 pub use pool::{Pool, on_this_thread};
 pub use random::Random;
 pub use run::Run;

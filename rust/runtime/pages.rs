@@ -1,0 +1,56 @@
+//! Huge pages. Faulting in a large array 4 KiB at a time can cost more than computing its contents.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+
+/// The system's allocator, with huge pages under every array that is large enough for one.
+///
+/// The Python package uses it. A Rust program that clusters millions of rows gains by it too:
+///
+/// ```
+/// #[global_allocator]
+/// static ALLOCATOR: graftwood::runtime::HugePages = graftwood::runtime::HugePages;
+/// ```
+pub struct HugePages;
+
+// SAFETY: every call is passed on to `System`, and the advice changes no contents.
+unsafe impl GlobalAlloc for HugePages {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        // SAFETY: the caller's promises are those that `System` needs, here and below.
+        prefer_huge_pages(unsafe { System.alloc(layout) }, layout.size())
+    }
+
+    unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
+        // SAFETY: as above.
+        prefer_huge_pages(unsafe { System.alloc_zeroed(layout) }, layout.size())
+    }
+
+    unsafe fn realloc(&self, start: *mut u8, layout: Layout, len: usize) -> *mut u8 {
+        // SAFETY: as above.
+        prefer_huge_pages(unsafe { System.realloc(start, layout, len) }, len)
+    }
+
+    unsafe fn dealloc(&self, start: *mut u8, layout: Layout) {
+        // SAFETY: as above.
+        unsafe { System.dealloc(start, layout) }
+    }
+}
+
+/// Advises the kernel about an allocation of `len` bytes, which may have failed, and returns it.
+#[inline]
+pub(super) fn prefer_huge_pages(start: *mut u8, len: usize) -> *mut u8 {
+    #[cfg(target_os = "linux")]
+    {
+        const HUGE_PAGE: usize = 2 << 20;
+        let skipped = start.align_offset(HUGE_PAGE);
+        let whole = len.saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+        if whole > 0 && !start.is_null() {
+            // SAFETY: this advice changes no contents, whatever the range.
+            unsafe {
+                libc::madvise(start.wrapping_add(skipped).cast(), whole, libc::MADV_HUGEPAGE)
+            };
+        }
+    }
+    #[cfg(not(target_os = "linux"))]
+    let _ = len;
+    start
+}
