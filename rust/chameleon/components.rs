@@ -8,7 +8,7 @@ use crate::Result;
 use crate::distance::{Objects, Space};
 use crate::graph::Groups;
 use crate::neighbors::Tracker;
-use crate::points::{DisjointSets, Distinct};
+use crate::points::DisjointSets;
 use crate::runtime::Run;
 use crate::spanning::{self, Algorithm};
 
@@ -78,8 +78,7 @@ pub(super) fn nearest_first(
         samples.extend((0..wanted).map(|nth| ranks[(2 * nth + 1) * ranks.len() / (2 * wanted)]));
     }
     samples.sort_unstable();
-    let chosen = samples.iter().map(|&rank| objects.distinct().first_row(rank as usize) as u32);
-    let chosen = Distinct::listing(chosen.collect());
+    let chosen = objects.distinct().only(samples.iter().copied());
     let mut edges =
         spanning::span(&objects.space, &chosen, Algorithm::Auto, &mut Tracker::default(), run)?;
     edges.sort_unstable_by_key(|edge| edge.order());

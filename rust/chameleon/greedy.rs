@@ -3,20 +3,30 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, BinaryHeap};
 
+use rayon::prelude::*;
+
 use super::clusters::{Clusters, Link};
 use super::history::Verdict;
 use crate::Result;
 use crate::runtime::Run;
 use crate::runtime::sort::ordered_bits;
 
+/// Clusters whose first offers one task scores.
+const TASK_CLUSTERS: usize = 64;
+
 /// A rule that scores pairs. A pair's score may depend only on its two clusters and their link.
-pub trait Judge {
+pub trait Judge: Sync {
     type Link: Link;
 
     fn clusters(&self) -> &Clusters<Self::Link>;
 
     /// Judges two neighbouring clusters, the lower number first.
     fn judge(&self, pair: [usize; 2], link: &Self::Link) -> Verdict;
+
+    /// The verdict's `log_score`, for a rule that can give that alone more cheaply.
+    fn log_score(&self, pair: [usize; 2], link: &Self::Link) -> f64 {
+        self.judge(pair, link).log_score
+    }
 
     /// Merges them, the lower number first, and brings what it knows of the union up to date.
     fn merge(&mut self, pair: [usize; 2], verdict: Verdict) -> Result<()>;
@@ -34,79 +44,92 @@ pub trait Judge {
 
 /// Merges until no two clusters are neighbours. Ties go to the pair of lower ranks.
 pub fn merge_all(rule: &mut impl Judge, run: &Run) -> Result<()> {
-    let mut queue = Queue::new(rule.clusters().n_parts());
-    for cluster in rule.clusters().alive() {
-        run.check()?;
-        queue.offer(rule, cluster, cluster);
-    }
+    let mut queue = Queue::new(rule, run)?;
     while let Some(pair @ [kept, gone]) = queue.pop().as_ref().map(Entry::pair) {
         run.check()?;
         rule.prepare(pair, |looks| queue.unrivalled(pair, looks))?;
         let verdict = rule.judge(pair, &rule.clusters()[kept].links[&gone]);
         rule.merge(pair, verdict)?;
-        queue.forget(pair);
-        queue.offer(rule, kept, 0);
+        queue.replace(pair, offers(rule, kept, 0));
         run.advance(1);
     }
     Ok(())
 }
 
-/// Pairs by score. An entry counts only if neither cluster has changed since it was made.
-struct Queue {
-    entries: BinaryHeap<Entry>,
-    /// The time at which each cluster last changed.
-    changed: Vec<u32>,
-    now: u32,
-    /// The length at which to clear out the entries that no longer count.
-    clear_at: usize,
+/// A cluster's pairs with its neighbours from number `first` on.
+fn offers(rule: &impl Judge, cluster: usize, first: usize) -> Vec<Offer> {
+    let offer = |(&other, link): (&usize, _)| {
+        let pair = [cluster.min(other), cluster.max(other)];
+        let score = ordered_bits(rule.log_score(pair, link));
+        Offer { score, pair: Reverse(pair.map(|cluster| cluster as u32)) }
+    };
+    rule.clusters()[cluster].links.range(first..).map(offer).collect()
 }
 
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Entry {
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Offer {
     score: u64,
     pair: Reverse<[u32; 2]>,
+}
+
+impl Offer {
+    /// Whether neither cluster has changed since the time `made`.
+    fn stands(&self, made: u32, changed: &[u32]) -> bool {
+        self.pair.0.iter().all(|&cluster| changed[cluster as usize] <= made)
+    }
+}
+
+/// The best offer that a cluster held when it was last looked at.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Entry {
+    offer: Offer,
+    holder: u32,
     made: u32,
 }
 
 impl Entry {
     fn pair(&self) -> [usize; 2] {
-        self.pair.0.map(|cluster| cluster as usize)
-    }
-
-    fn counts(&self, changed: &[u32]) -> bool {
-        self.pair.0.iter().all(|&cluster| changed[cluster as usize] <= self.made)
+        self.offer.pair.0.map(|cluster| cluster as usize)
     }
 }
 
+/// Pairs by score. Each is held by the cluster that changed last, which queues only its best.
+struct Queue {
+    entries: BinaryHeap<Entry>,
+    held: Vec<Vec<Offer>>,
+    /// The time at which each cluster last changed.
+    changed: Vec<u32>,
+    now: u32,
+}
+
 impl Queue {
-    fn new(len: usize) -> Self {
-        Self { entries: BinaryHeap::new(), changed: vec![0; len], now: 0, clear_at: 0 }
+    fn new(rule: &impl Judge, run: &Run) -> Result<Self> {
+        let len = rule.clusters().n_parts();
+        let clusters = (0..len).into_par_iter().with_min_len(TASK_CLUSTERS);
+        let held = clusters.map(|cluster| run.check().map(|()| offers(rule, cluster, cluster)));
+        let held = held.collect::<Result<_>>()?;
+        let mut queue = Self { entries: BinaryHeap::new(), held, changed: vec![0; len], now: 0 };
+        (0..len).for_each(|cluster| queue.push_best(cluster));
+        Ok(queue)
     }
 
-    /// Adds a cluster's pairs with its neighbours from number `first` on.
-    fn offer(&mut self, rule: &impl Judge, cluster: usize, first: usize) {
-        for (&other, link) in rule.clusters()[cluster].links.range(first..) {
-            let pair = [cluster.min(other), cluster.max(other)];
-            let score = ordered_bits(rule.judge(pair, link).log_score);
-            self.entries.push(Entry {
-                score,
-                pair: Reverse(pair.map(|c| c as u32)),
-                made: self.now,
-            });
-        }
+    /// Queues the best of a cluster's offers that still stand.
+    fn push_best(&mut self, cluster: usize) {
+        let (held, made) = (&mut self.held[cluster], self.changed[cluster]);
+        held.retain(|offer| offer.stands(made, &self.changed));
+        let best = held.iter().max().map(|&offer| Entry { offer, holder: cluster as u32, made });
+        self.entries.extend(best);
     }
 
-    /// Voids the entries of two clusters that have merged.
-    fn forget(&mut self, pair: [usize; 2]) {
+    /// Voids the offers of two clusters that have merged, for those of their union.
+    fn replace(&mut self, [kept, gone]: [usize; 2], offers: Vec<Offer>) {
         self.now += 1;
-        pair.iter().for_each(|&cluster| self.changed[cluster] = self.now);
-        if self.entries.len() > self.clear_at {
-            self.entries.retain(|entry| entry.counts(&self.changed));
-            self.clear_at = 2 * self.entries.len();
-        }
+        (self.changed[kept], self.changed[gone]) = (self.now, self.now);
+        (self.held[kept], self.held[gone]) = (offers, Vec::new());
+        self.push_best(kept);
     }
 
-    /// Of the `looks` best pairs, those that share no cluster with `taken` or with a better one.
+    /// Of the `looks` next entries, the pairs that share no cluster with `taken` or a better one.
     fn unrivalled(&mut self, taken: [usize; 2], looks: usize) -> Vec<[usize; 2]> {
         let best: Vec<Entry> = std::iter::from_fn(|| self.pop()).take(looks).collect();
         let mut seen = BTreeSet::from(taken);
@@ -117,6 +140,14 @@ impl Queue {
     }
 
     fn pop(&mut self) -> Option<Entry> {
-        std::iter::from_fn(|| self.entries.pop()).find(|entry| entry.counts(&self.changed))
+        loop {
+            let entry = self.entries.pop()?;
+            if entry.offer.stands(entry.made, &self.changed) {
+                return Some(entry);
+            }
+            if self.changed[entry.holder as usize] == entry.made {
+                self.push_best(entry.holder as usize);
+            }
+        }
     }
 }

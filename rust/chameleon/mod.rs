@@ -38,6 +38,7 @@ pub use self::history::Verdict;
 pub use self::params::{Params, Rule};
 
 use self::density::Density;
+use self::outliers::Reaches;
 use self::params::Kind;
 use self::published::{product, thresholds};
 use crate::Result;
@@ -45,6 +46,7 @@ use crate::distance::Objects;
 use crate::hierarchy::MergeTree;
 use crate::neighbors::{self, NeighborLists};
 use crate::points::Distinct;
+use crate::runtime::tasks::gather;
 use crate::runtime::{Run, memory};
 
 /// What CHAMELEON finds.
@@ -94,13 +96,21 @@ pub fn cluster(objects: &Objects, params: &Params, run: &Run) -> Result<Fit> {
 
     let suggested_cuts = levels::suggest(&history, density.dimension);
     let n_clusters = suggested_cuts[0].0;
-    let tree = MergeTree::from_merges(distinct, history.merges);
 
     run.phase("outliers", 1);
-    let vertex_of_row = vertex_of_row(&lists, distinct);
-    let cut = tree.cut(n_clusters)?;
+    let build_tree = || {
+        let tree = MergeTree::from_merges(distinct, history.merges);
+        tree.cut(n_clusters).map(|cut| (tree, cut))
+    };
+    // Building the tree is serial, so the other threads do what needs no tree meanwhile.
+    let measure_rows = || {
+        let vertex_of_row = vertex_of_row(&lists, distinct);
+        (Reaches::new(&lists, &density, &vertex_of_row), gather(&density.spacing, &vertex_of_row))
+    };
+    let (built, (reaches, spacing)) = rayon::join(build_tree, measure_rows);
+    let (tree, cut) = built?;
     run.check()?;
-    let outlier_scores = outliers::scores(&lists, &density, distinct, &vertex_of_row, &cut);
+    let outlier_scores = reaches.scores(&lists, distinct, &cut);
     Ok(Fit {
         tree,
         n_clusters,
@@ -108,7 +118,7 @@ pub fn cluster(objects: &Objects, params: &Params, run: &Run) -> Result<Fit> {
         verdicts: history.judged.iter().map(|merge| merge.verdict).collect(),
         is_outlier: outlier_scores.iter().map(|&score| score > outliers::NOISE_SCORE).collect(),
         outlier_scores,
-        spacing: by_row(&density.spacing, &vertex_of_row),
+        spacing,
         exact: lists.is_exact(),
     })
 }
@@ -122,11 +132,6 @@ fn vertex_of_row(lists: &NeighborLists, distinct: &Distinct) -> Vec<u32> {
         }
     });
     vertices
-}
-
-fn by_row<T: Copy + Send + Sync>(by_vertex: &[T], vertex_of_row: &[u32]) -> Vec<T> {
-    let vertices = vertex_of_row.par_iter().with_min_len(TASK_ROWS);
-    vertices.map(|&vertex| by_vertex[vertex as usize]).collect()
 }
 
 /// Rows in one parallel task of a loop that does little for each.

@@ -11,6 +11,7 @@ use crate::graph::Groups;
 use crate::hierarchy::Cut;
 use crate::neighbors::NeighborLists;
 use crate::points::Distinct;
+use crate::runtime::tasks::gather;
 
 /// Rows that score more are noise. In a plane, that is half the usual density.
 pub const NOISE_SCORE: f64 = 1.4;
@@ -39,33 +40,40 @@ const SAMPLES: usize = 1 << 14;
 /// The far and the near range, in units of the median spacing.
 type Ranges = [f32; 2];
 
-/// Each row's range over the usual one in its cluster: about 1 inside it, and more outside.
-pub fn scores(
-    lists: &NeighborLists,
-    density: &Density,
-    distinct: &Distinct,
-    vertex_of_row: &[u32],
-    cut: &Cut,
-) -> Vec<f64> {
-    let ranges: Vec<Ranges> = vertices(lists).map(|v| ranges(v, lists, density)).collect();
-    let cluster = |vertex: usize| cut.labels[distinct.first_row(lists.ranks()[vertex] as usize)];
-    let usual = usual_ranges(&ranges, cluster, cut, lists);
-    let sheltered = |vertex: usize| {
-        let (neighbors, distances) = lists.of(vertex);
-        let [far, near] = ranges[vertex];
-        let near_enough = neighbors.iter().zip(distances);
-        let shelters = near_enough.map(|(&other, &distance)| {
-            ranges[other as usize][0].max(density.relative(RIM * distance)).to_bits()
-        });
-        // The bits of positive floats order as they do, and an integer minimum needs no branch.
-        [f32::from_bits(shelters.fold(far.to_bits(), u32::min)), near / NEAR_TOLERANCE]
-    };
-    let ranges: Vec<Ranges> = vertices(lists).map(sheltered).collect();
-    let score = |(&vertex, &cluster): (&u32, &u32)| {
-        let (own, usual) = (ranges[vertex as usize], usual[cluster as usize]);
-        f64::from((own[0] / usual[0]).max(own[1] / usual[1]))
-    };
-    vertex_of_row.par_iter().zip(&cut.labels).with_min_len(TASK_ROWS).map(score).collect()
+/// What the scores need that depends on no clustering.
+pub struct Reaches {
+    by_vertex: Vec<Ranges>,
+    /// With the allowances for a rim and for chance.
+    by_row: Vec<Ranges>,
+}
+
+impl Reaches {
+    pub fn new(lists: &NeighborLists, density: &Density, vertex_of_row: &[u32]) -> Self {
+        let by_vertex: Vec<Ranges> = vertices(lists).map(|v| ranges(v, lists, density)).collect();
+        let sheltered = |vertex: usize| {
+            let (neighbors, distances) = lists.of(vertex);
+            let [far, near] = by_vertex[vertex];
+            let shelters = neighbors.iter().zip(distances).map(|(&other, &distance)| {
+                by_vertex[other as usize][0].max(density.relative(RIM * distance)).to_bits()
+            });
+            // The bits of positive floats order as they do, and an integer minimum needs no branch.
+            [f32::from_bits(shelters.fold(far.to_bits(), u32::min)), near / NEAR_TOLERANCE]
+        };
+        let sheltered: Vec<Ranges> = vertices(lists).map(sheltered).collect();
+        Self { by_row: gather(&sheltered, vertex_of_row), by_vertex }
+    }
+
+    /// Each row's range over the usual one in its cluster: about 1 inside it, and more outside.
+    pub fn scores(&self, lists: &NeighborLists, distinct: &Distinct, cut: &Cut) -> Vec<f64> {
+        let cluster =
+            |vertex: usize| cut.labels[distinct.first_row(lists.ranks()[vertex] as usize)];
+        let usual = usual_ranges(&self.by_vertex, cluster, cut, lists);
+        let score = |(own, &cluster): (&Ranges, &u32)| {
+            let usual = usual[cluster as usize];
+            f64::from((own[0] / usual[0]).max(own[1] / usual[1]))
+        };
+        self.by_row.par_iter().zip(&cut.labels).with_min_len(TASK_ROWS).map(score).collect()
+    }
 }
 
 fn ranges(vertex: usize, lists: &NeighborLists, density: &Density) -> Ranges {

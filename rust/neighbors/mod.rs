@@ -20,4 +20,4 @@ pub use lists::{NeighborLists, all};
 pub(crate) use neighbor::Neighbor;
 use neighbor::vertex_of_rank;
 pub(crate) use outsiders::Components;
-pub(crate) use tracker::Tracker;
+pub(crate) use tracker::{Fate, Tracker};

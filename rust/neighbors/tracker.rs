@@ -11,6 +11,14 @@ use crate::Result;
 use crate::distance::Points;
 use crate::runtime::Run;
 
+/// What has become of a point since the last search.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Fate {
+    Unchanged,
+    Moved,
+    Gone,
+}
+
 /// What is worth keeping from one search to the next.
 #[derive(Default)]
 pub struct Tracker {
@@ -18,16 +26,16 @@ pub struct Tracker {
 }
 
 impl Tracker {
-    /// Notes whether the coordinates in `row` have changed since the last search.
-    pub fn set_moved(&mut self, row: u32, has_moved: bool) {
+    /// Notes the fate of each point of the last search.
+    pub fn note(&mut self, fates: impl Iterator<Item = Fate>) {
         if let Some(kept) = &mut self.kept {
-            kept.set_moved(row, has_moved);
+            kept.fates = fates.collect();
         }
     }
 
     /// An index, and for each vertex its nearest others: up to `k`, with keys for distances.
     ///
-    /// After the first call, `points` must be some of the same rows, in the same order.
+    /// After the first call, `points` must be those that are not gone, in the same order.
     pub fn search<'a>(
         &'a mut self,
         points: Points<'a>,

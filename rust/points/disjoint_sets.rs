@@ -25,6 +25,11 @@ impl DisjointSets {
         member
     }
 
+    /// Warns that a member's set will be looked up.
+    pub fn prefetch(&self, member: u32) {
+        crate::runtime::memory::prefetch(&self.parents[member as usize..][..1]);
+    }
+
     /// Numbers the sets by their lowest members, and returns each member's number and the count.
     pub fn into_labels(self) -> (Vec<u32>, usize) {
         let (mut labels, mut count) = (self.parents, 0);

@@ -83,6 +83,12 @@ impl Distinct {
         }
     }
 
+    /// How many rows have a lower rank.
+    #[inline]
+    pub(crate) fn start(&self, rank: usize) -> usize {
+        self.starts.as_ref().map_or(rank, |starts| starts[rank] as usize)
+    }
+
     /// The lowest row of one rank, which stands for its copies.
     #[inline]
     pub fn first_row(&self, rank: usize) -> usize {
@@ -92,6 +98,11 @@ impl Distinct {
     /// The lowest row of each rank.
     pub(crate) fn first_rows(&self) -> Vec<u32> {
         (0..self.len()).map(|rank| self.rows(rank)[0]).collect()
+    }
+
+    /// The objects of some ranks, each by its lowest row alone, ranked as they are listed.
+    pub(crate) fn only(&self, ranks: impl IntoIterator<Item = u32>) -> Self {
+        Self::listing(ranks.into_iter().map(|rank| self.first_row(rank as usize) as u32).collect())
     }
 
     /// How many rows have one rank.

@@ -1,5 +1,7 @@
 //! The coordinates that the kernels see, worked out as each row is read.
 
+use std::borrow::Cow;
+
 use fearless_simd::{f64x8, prelude::*};
 use rayon::prelude::*;
 
@@ -17,7 +19,9 @@ const SMALLEST: f64 = 1e-130;
 #[derive(Debug, Clone)]
 pub struct Rows<'a> {
     matrix: Matrix<'a>,
-    to_unit_length: Option<Vec<UnitScale>>,
+    to_unit_length: Option<Cow<'a, [UnitScale]>>,
+    /// Further rows, in double precision, numbered after the matrix's.
+    added: Cow<'a, [f64]>,
 }
 
 /// Dividing by the largest entry first gives rows that are exact multiples of each other the
@@ -67,7 +71,7 @@ impl<'a> Rows<'a> {
 
     /// Rows that were computed from checked ones.
     pub fn trusted(matrix: Matrix<'a>) -> Self {
-        Self { matrix, to_unit_length: None }
+        Self { matrix, to_unit_length: None, added: Cow::default() }
     }
 
     /// The rows' directions.
@@ -91,11 +95,38 @@ impl<'a> Rows<'a> {
                 "row {row} is all zeros, so it has no direction and no cosine distance"
             )));
         }
-        Ok(Self { matrix, to_unit_length: Some(scales) })
+        Ok(Self { to_unit_length: Some(scales.into()), ..Self::trusted(matrix) })
+    }
+
+    pub fn borrowed(&self) -> Rows<'_> {
+        let values = with_values!(&self.matrix.values, values => (&**values).into());
+        Rows {
+            matrix: Matrix { values, columns: self.columns() },
+            to_unit_length: self.to_unit_length.as_deref().map(Cow::from),
+            added: (&*self.added).into(),
+        }
+    }
+
+    pub fn into_owned(self) -> Rows<'static> {
+        let values = with_values!(self.matrix.values, values => values.into_owned().into());
+        Rows {
+            matrix: Matrix { values, columns: self.matrix.columns },
+            to_unit_length: self.to_unit_length.map(|scales| scales.into_owned().into()),
+            added: self.added.into_owned().into(),
+        }
+    }
+
+    /// Puts `rows` after the matrix's, in place of any that were added before.
+    pub fn add(&mut self, rows: Vec<f64>) {
+        self.added = rows.into();
+    }
+
+    pub fn take_added(&mut self) -> Vec<f64> {
+        std::mem::take(&mut self.added).into_owned()
     }
 
     pub fn len(&self) -> usize {
-        self.matrix.rows()
+        (self.matrix.values.len() + self.added.len()) / self.columns()
     }
 
     pub fn columns(&self) -> usize {
@@ -104,12 +135,15 @@ impl<'a> Rows<'a> {
 
     /// Whether `f32` holds every coordinate exactly.
     pub fn is_single_precision(&self) -> bool {
-        self.to_unit_length.is_none() && matches!(self.matrix.values, Values::F32(_))
+        self.to_unit_length.is_none()
+            && self.added.is_empty()
+            && matches!(self.matrix.values, Values::F32(_))
     }
 
     /// False for a memory-mapped file so large that reading it at random would wait on the disk.
+    /// With added rows it is read at random all the same.
     pub fn fit_in_memory(&self) -> bool {
-        self.len() <= 1 || self.bytes() <= *memory::CAPACITY / 3 * 2
+        self.len() <= 1 || !self.added.is_empty() || self.bytes() <= *memory::CAPACITY / 3 * 2
     }
 
     /// How many rows to work on at once: all of them, or a quarter of the memory's worth.
@@ -145,8 +179,8 @@ impl<'a> Rows<'a> {
         });
         let scales = self.to_unit_length.as_ref();
         Ok(Rows {
-            matrix,
             to_unit_length: scales.map(|all| rows.iter().map(|&row| all[row]).collect()),
+            ..Rows::trusted(matrix)
         })
     }
 
@@ -155,6 +189,7 @@ impl<'a> Rows<'a> {
         vec![0.0; self.columns()]
     }
 
+    /// One cell of a row that was not added.
     #[inline(always)]
     pub fn get(&self, row: usize, column: usize) -> f64 {
         let value = self.matrix.get(row, column);
@@ -163,6 +198,9 @@ impl<'a> Rows<'a> {
 
     #[inline(always)]
     pub fn row<'s>(&'s self, row: usize, scratch: &'s mut [f64]) -> &'s [f64] {
+        if let Some(added) = self.added_row(row) {
+            return added;
+        }
         let Some(scales) = &self.to_unit_length else { return self.matrix.row(row, scratch) };
         let (scale, columns) = (scales[row], self.columns());
         let scratch = &mut scratch[..columns];
@@ -177,9 +215,18 @@ impl<'a> Rows<'a> {
     #[inline(always)]
     pub fn prefetch(&self, row: usize) {
         let columns = self.columns();
-        with_values!(&self.matrix.values, values => {
-            memory::prefetch(&values[row * columns..][..columns]);
-        });
+        match self.added_row(row) {
+            Some(added) => memory::prefetch(added),
+            None => with_values!(&self.matrix.values, values => {
+                memory::prefetch(&values[row * columns..][..columns]);
+            }),
+        }
+    }
+
+    #[inline(always)]
+    fn added_row(&self, row: usize) -> Option<&[f64]> {
+        let start = (row * self.columns()).checked_sub(self.matrix.values.len())?;
+        Some(&self.added[start..][..self.columns()])
     }
 }
 

@@ -4,6 +4,8 @@
 //! of priority. The formula for the priority is reconstructed from the source's worked example.
 
 mod nodes;
+mod pairs;
+mod positions;
 mod priorities;
 mod rounds;
 
@@ -17,7 +19,7 @@ use crate::runtime::Run;
 
 /// The whole merge tree of Euclidean points.
 pub fn cluster(objects: &Objects, alpha: Alpha, run: &Run) -> Result<MergeTree> {
-    let mut nodes = nodes::Nodes::new(objects)?;
+    let mut nodes = nodes::Nodes::new(nodes::euclidean_rows(objects)?, objects.distinct());
     while nodes.len() > 1 {
         let tree = nodes.spanning_tree(run)?;
         nodes.merge(&priorities::Standings::new(&tree, alpha), 1, run)?;

@@ -1,56 +1,58 @@
 //! The nodes that are left, and one round of merging them.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 
 use rayon::prelude::*;
 
-use super::priorities::{Standings, Visit};
+use super::pairs::choose_pairs;
+use super::positions::Positions;
+use super::priorities::Standings;
 use crate::distance::{Metric, Objects, Space};
-use crate::neighbors::Tracker;
-use crate::points::{Distinct, Matrix, Rows};
+use crate::neighbors::{Fate, Tracker};
+use crate::points::{Distinct, Rows};
+use crate::runtime::tasks::{TASK, select};
 use crate::runtime::{Run, memory};
 use crate::spanning::{self, Algorithm, Edge};
 use crate::{Error, Result};
 
 /// The current nodes, numbered in order of rank. At first every row is one, copies included.
-pub struct Nodes {
-    columns: usize,
-    /// One row per distinct input row. A merged node lives in the row of its lowest rank.
-    coordinates: Vec<f64>,
-    /// The rank of each node.
+pub struct Nodes<'a> {
+    pub positions: Positions<'a>,
+    /// The lowest rank in each node.
     ranks: Vec<u32>,
+    has_copies: bool,
     tracker: Tracker,
     /// The merges so far, between different ranks.
     merges: Vec<[u32; 2]>,
 }
 
-impl Nodes {
-    pub fn new(objects: &Objects) -> Result<Self> {
-        let distinct = objects.distinct();
-        let points =
-            objects.space.points(distinct).filter(|points| points.metric == Metric::Euclidean);
-        let points = points.ok_or_else(|| {
-            Error::Invalid("priority merging averages points, so it needs Euclidean ones".into())
-        })?;
-        let columns = points.columns();
-        let mut coordinates = memory::zeros(points.len(), columns)?;
-        let rows = coordinates.par_chunks_mut(columns).enumerate().with_min_len(1 << 10);
-        rows.for_each_init(
-            || points.rows.scratch(),
-            |scratch, (rank, row)| row.copy_from_slice(points.row(rank as u32, scratch)),
-        );
+/// The rows of `objects`, if they can be averaged.
+pub fn euclidean_rows<'a>(objects: &'a Objects) -> Result<Rows<'a>> {
+    match &objects.space {
+        Space::Rows(rows, Metric::Euclidean) => Ok(rows.borrowed()),
+        _ => Err(Error::Invalid(
+            "priority merging averages points, so it needs Euclidean ones".into(),
+        )),
+    }
+}
+
+impl<'a> Nodes<'a> {
+    pub fn new(input: Rows<'a>, distinct: &Distinct) -> Self {
         let copies = |rank: usize| std::iter::repeat_n(rank as u32, distinct.count(rank));
-        let ranks = (0..distinct.len()).flat_map(copies).collect();
-        let merges = Vec::with_capacity(points.len() - 1);
-        Ok(Self { columns, coordinates, ranks, tracker: Tracker::default(), merges })
+        let ranks: Vec<u32> = (0..distinct.len()).flat_map(copies).collect();
+        let rows = ranks.par_iter().with_min_len(TASK);
+        let rows = rows.map(|&rank| distinct.first_row(rank as usize) as u32).collect();
+        Self {
+            positions: Positions::new(input, rows),
+            ranks,
+            has_copies: distinct.has_copies(),
+            tracker: Tracker::default(),
+            merges: Vec::with_capacity(distinct.len() - 1),
+        }
     }
 
     pub fn len(&self) -> usize {
         self.ranks.len()
-    }
-
-    pub fn position(&self, node: usize) -> &[f64] {
-        &self.coordinates[self.ranks[node] as usize * self.columns..][..self.columns]
     }
 
     pub fn into_merges(self) -> Vec<[u32; 2]> {
@@ -59,23 +61,24 @@ impl Nodes {
 
     /// The minimum spanning tree, with lengths for keys. Copies hang from the first of them.
     pub fn spanning_tree(&mut self, run: &Run) -> Result<Vec<Edge>> {
-        let mut firsts: Vec<u32> = Vec::with_capacity(self.len());
-        let mut to_copies = Vec::new();
-        for (node, &rank) in (0..).zip(&self.ranks) {
-            match firsts.last().filter(|&&first| self.ranks[first as usize] == rank) {
-                Some(&first) => to_copies.push(Edge::new(0.0, first, node)),
-                None => firsts.push(node),
+        let is_copy = |node: usize| node > 0 && self.ranks[node] == self.ranks[node - 1];
+        let rows = &self.positions.rows;
+        let distinct = match self.has_copies {
+            true => Distinct::from_sorted(self.len(), |node| (rows[node], is_copy(node))),
+            false => Distinct::listing(rows.clone()),
+        };
+        let space = self.positions.space();
+        let mut edges = spanning::span(&space, &distinct, Algorithm::Auto, &mut self.tracker, run)?;
+        let first = |point: u32| distinct.start(point as usize) as u32;
+        edges.par_iter_mut().with_min_len(TASK).for_each(|edge| {
+            *edge = Edge { key: edge.key.sqrt(), ends: edge.ends.map(first) };
+        });
+        if self.has_copies {
+            for point in 0..distinct.len() as u32 {
+                let copies = first(point) + 1..first(point + 1);
+                edges.extend(copies.map(|copy| Edge::new(0.0, first(point), copy)));
             }
         }
-        let distinct =
-            Distinct::listing(firsts.iter().map(|&node| self.ranks[node as usize]).collect());
-        let rows = Rows::trusted(Matrix::new(self.coordinates.as_slice(), self.columns)?);
-        let space = Space::Rows(rows, Metric::Euclidean);
-        let mut edges = spanning::span(&space, &distinct, Algorithm::Auto, &mut self.tracker, run)?;
-        edges.par_iter_mut().with_min_len(1 << 13).for_each(|edge| {
-            *edge = Edge { key: edge.key.sqrt(), ends: edge.ends.map(|end| firsts[end as usize]) };
-        });
-        edges.append(&mut to_copies);
         Ok(edges)
     }
 
@@ -92,79 +95,74 @@ impl Nodes {
         let mut pairs = choose_pairs(standings, self.len());
         pairs.truncate(self.len() - n_clusters);
         run.check()?;
+        let chains = self.record(&pairs);
 
-        // Groups share no node, so each can be merged on any thread.
-        let mut fates = vec![UNCHANGED; self.len()];
-        let shared_fates = memory::shared_u32(&mut fates);
-        let (columns, coordinates) = (self.columns, memory::shared_bits(&mut self.coordinates));
-        let rank = |node: u32| self.ranks[node as usize];
-        let mut merges = pairs.clone();
+        let nodes = (0..self.len() as u32).into_par_iter().with_min_len(TASK);
+        let fates: Vec<Fate> = nodes.map(|node| chains.fate(node, standings)).collect();
+        let moved = select(0..fates.len() as u32, |node| fates[node as usize] == Fate::Moved);
+        self.positions.move_to_means(&moved, |node| chains.members(node));
+        run.check()?;
+
+        let is_first = |node: usize| node == 0 || self.ranks[node] != self.ranks[node - 1];
+        self.tracker.note((0..fates.len()).filter(|&node| is_first(node)).map(|node| fates[node]));
+        let mut left = 0;
+        for (node, &fate) in fates.iter().enumerate() {
+            self.ranks[left] = self.ranks[node];
+            self.positions.rows[left] = self.positions.rows[node];
+            left += usize::from(fate != Fate::Gone);
+        }
+        self.ranks.truncate(left);
+        self.positions.rows.truncate(left);
+        // Copies come before all other nodes, so a whole round merges every one.
+        self.has_copies = false;
+        Ok(pairs)
+    }
+
+    /// Adds `pairs` to the merges, by their sides' lowest ranks, and returns the groups they form.
+    fn record(&mut self, pairs: &[[u32; 2]]) -> Chains {
+        let mut links = vec![0; self.len()];
+        let shared = memory::shared_u32(&mut links);
+        let mut merges = pairs.to_vec();
+        // Groups share no node, so each can be linked on any thread.
         let groups = merges.par_chunk_by_mut(|a, b| a[0] == b[0]);
         groups.for_each_init(Vec::new, |members, group| {
             let mut lowest = group[0][0];
             members.clear();
-            members.push(rank(lowest));
+            members.push(lowest);
             for merge in group {
-                let taken = merge[1];
-                *merge = [rank(lowest), rank(taken)];
-                shared_fates[lowest.max(taken) as usize].store(GONE, Relaxed);
-                lowest = lowest.min(taken);
-                members.push(rank(taken));
+                members.push(merge[1]);
+                (merge[0], lowest) = (lowest, lowest.min(merge[1]));
             }
-            // The mean of copies is the copy itself, which summing could round away from.
-            if !standings.has_copy(lowest) {
-                members.sort_unstable();
-                move_first_to_mean(coordinates, columns, members);
-                shared_fates[lowest as usize].store(MOVED, Relaxed);
+            members.sort_unstable();
+            for (place, &member) in members.iter().enumerate() {
+                let next = members.get(place + 1).copied().unwrap_or(0);
+                shared[member as usize].store(next << 1 | u32::from(place > 0), Relaxed);
             }
         });
+        let by_rank = merges.par_iter_mut().with_min_len(TASK);
+        by_rank.for_each(|merge| *merge = merge.map(|node| self.ranks[node as usize]));
         self.merges.extend(merges.iter().filter(|[a, b]| a != b));
-
-        let mut left = 0;
-        for (node, &fate) in fates.iter().enumerate() {
-            self.tracker.set_moved(self.ranks[node], fate == MOVED);
-            self.ranks[left] = self.ranks[node];
-            left += usize::from(fate != GONE);
-        }
-        self.ranks.truncate(left);
-        Ok(pairs)
+        Chains(links)
     }
 }
 
-/// What a round does to a node.
-const UNCHANGED: u32 = 0;
-const MOVED: u32 = 1;
-const GONE: u32 = 2;
+/// The groups that merge in a round. For each node: the next higher member of its group or else 0,
+/// above a bit that says whether there is a lower one.
+struct Chains(Vec<u32>);
 
-/// The mean is plain: it is not weighted by how many rows the nodes hold.
-fn move_first_to_mean(coordinates: &[AtomicU64], columns: usize, ranks: &[u32]) {
-    for column in 0..columns {
-        let cell = |rank: u32| &coordinates[rank as usize * columns + column];
-        let sum: f64 = ranks.iter().map(|&rank| f64::from_bits(cell(rank).load(Relaxed))).sum();
-        cell(ranks[0]).store((sum / ranks.len() as f64).to_bits(), Relaxed);
+impl Chains {
+    /// A group's members, rising from its `lowest`.
+    fn members(&self, lowest: u32) -> impl Iterator<Item = u32> {
+        let next = |&node: &u32| Some(self.0[node as usize] >> 1).filter(|&next| next != 0);
+        std::iter::successors(Some(lowest), next)
     }
-}
 
-/// Visits the nodes by priority. Each that is still free takes all its nearest that are, by rank.
-fn choose_pairs(standings: &Standings, n: usize) -> Vec<[u32; 2]> {
-    let mut is_free = vec![true; n];
-    let (mut pairs, mut len) = (vec![[0; 2]; n], 0);
-    for Visit { node, nearest, has_ties } in standings.visits() {
-        let (start, may_take) = (len, is_free[node as usize]);
-        // Writing always and counting sometimes needs no branch.
-        let mut try_to_take = |other: u32| {
-            pairs[len] = [node, other];
-            len += usize::from(may_take & is_free[other as usize]);
-            is_free[other as usize] &= !may_take;
-        };
-        if !has_ties {
-            try_to_take(nearest);
-        } else if may_take {
-            standings.nearest(node).for_each(try_to_take);
-            pairs[start..len].sort_unstable();
-        }
-        is_free[node as usize] &= len == start;
+    /// A group lives on in its lowest member.
+    fn fate(&self, node: u32, standings: &Standings) -> Fate {
+        let link = self.0[node as usize];
+        // The mean of copies is the copy itself, which summing could round away from.
+        let stays = (link == 0) | standings.has_copy(node);
+        let fate = std::hint::select_unpredictable(stays, Fate::Unchanged, Fate::Moved);
+        std::hint::select_unpredictable(link & 1 == 1, Fate::Gone, fate)
     }
-    pairs.truncate(len);
-    pairs
 }

@@ -5,7 +5,9 @@ use rayon::prelude::*;
 use crate::Result;
 use crate::error::ensure;
 use crate::points::DisjointSets;
+use crate::runtime::memory;
 use crate::runtime::sort::order_by;
+use crate::runtime::tasks::{TASK, gather};
 use crate::spanning::{Edge, SpanningTree};
 
 /// How much a node's degree counts against its closeness. The source's default is 0.4.
@@ -60,6 +62,7 @@ pub struct Standings<'a> {
 }
 
 /// A node's turn, with what is needed of it at hand.
+#[derive(Clone, Copy)]
 pub struct Visit {
     pub node: u32,
     pub nearest: u32,
@@ -82,6 +85,9 @@ impl<'a> Standings<'a> {
         let mut next_tied = vec![END; 2 * edges.len()];
         let mut largest_degree = 0;
         for (index, edge) in edges.iter().enumerate() {
+            for end in edges[(index + 16).min(edges.len() - 1)].ends {
+                memory::prefetch(&nodes[end as usize..][..1]);
+            }
             for (near, far) in [(0, 1), (1, 0)] {
                 let (node, far) = (&mut nodes[edge.ends[near] as usize], 2 * index + far);
                 node.degree += 1;
@@ -99,19 +105,20 @@ impl<'a> Standings<'a> {
             alpha * f64::from(node.degree - 1) / (f64::from(largest_degree - 1) + 0.001)
                 + (1.0 - alpha) / node.shortest
         };
-        let priorities = nodes.par_iter().with_min_len(1 << 13).map(priority).collect();
+        let priorities = nodes.par_iter().with_min_len(TASK).map(priority).collect();
         Self { edges, nodes, next_tied, priorities }
     }
 
     /// The nodes by falling priority, and by rank on a tie.
     pub fn visits(&self) -> Vec<Visit> {
         let order = order_by(self.nodes.len(), |node| -self.priorities[node], |node| node);
-        let visits = order.par_iter().with_min_len(1 << 12).map(|&node| {
-            let end = self.nodes[node as usize].nearest as usize;
+        // By node, what a visit needs lies close together.
+        let visits = self.nodes.par_iter().enumerate().with_min_len(TASK).map(|(node, known)| {
+            let end = known.nearest as usize;
             let nearest = self.edges[end / 2].ends[end % 2];
-            Visit { node, nearest, has_ties: self.next_tied[end] != END }
+            Visit { node: node as u32, nearest, has_ties: self.next_tied[end] != END }
         });
-        visits.collect()
+        gather(&visits.collect::<Vec<_>>(), &order)
     }
 
     /// Whether a node coincides with another.

@@ -1,6 +1,6 @@
 //! The round loop, one round at a time, for those who want to watch it.
 
-use super::nodes::Nodes;
+use super::nodes::{Nodes, euclidean_rows};
 use super::priorities::{Alpha, Standings};
 use crate::Result;
 use crate::distance::Objects;
@@ -23,7 +23,7 @@ pub struct Round {
 
 /// The rounds of [`cluster`](super::cluster), until some number of nodes is left.
 pub struct Rounds {
-    nodes: Nodes,
+    nodes: Nodes<'static>,
     n_clusters: usize,
     alpha: Alpha,
     /// The row of each node, until the first round is played.
@@ -36,7 +36,8 @@ impl Rounds {
         let distinct = objects.distinct();
         check_n_clusters(n_clusters, distinct.len())?;
         let rows = (0..distinct.len()).flat_map(|rank| distinct.rows(rank)).copied().collect();
-        Ok(Self { nodes: Nodes::new(objects)?, n_clusters, alpha, rows: Some(rows) })
+        let nodes = Nodes::new(euclidean_rows(objects)?.into_owned(), distinct);
+        Ok(Self { nodes, n_clusters, alpha, rows: Some(rows) })
     }
 
     /// Plays the next round, if there is one.
@@ -52,12 +53,12 @@ impl Rounds {
         let mut by_number = vec![0; n];
         (0..n).for_each(|node| by_number[numbers[node] as usize] = node);
 
-        let nodes = by_number.iter().flat_map(|&node| self.nodes.position(node)).copied().collect();
+        let nodes = by_number.iter().flat_map(|&node| self.nodes.positions.of(node)).collect();
         let merges = self.nodes.merge(&standings, self.n_clusters, run)?;
         self.rows = None;
         Ok(Some(Round {
             nodes,
-            tree: SpanningTree::sorted(&edges, number),
+            tree: SpanningTree::sorted(edges.clone(), number),
             priorities: by_number.iter().map(|&node| standings.priorities[node]).collect(),
             merges: merges.into_iter().map(|pair| pair.map(number)).collect(),
         }))

@@ -7,6 +7,7 @@ mod random;
 mod run;
 pub(crate) mod simd;
 pub(crate) mod sort;
+pub(crate) mod tasks;
 
 pub use pages::HugePages;
 pub use pool::{Pool, on_this_thread};

@@ -2,8 +2,10 @@
 
 use std::collections::HashMap;
 
+use rayon::prelude::*;
+
 use crate::Result;
-use crate::runtime::{Run, sort};
+use crate::runtime::Run;
 
 /// How many rows are numbered between two looks at the cancellation flag.
 const CHUNK: usize = 1 << 16;
@@ -32,7 +34,7 @@ impl Contingency {
 
         let pack = |(&first, &second): (&u32, &u32)| u64::from(first) << 32 | u64::from(second);
         let mut pairs: Vec<u64> = first.iter().zip(&second).map(pack).collect();
-        sort::sort(&mut pairs);
+        pairs.par_sort_unstable();
         let (mut cells, mut starts) = (Vec::new(), vec![0]);
         for cluster in pairs.chunk_by(|a, b| a >> 32 == b >> 32) {
             let shared = cluster.chunk_by(|a, b| a == b);

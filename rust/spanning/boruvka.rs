@@ -11,10 +11,10 @@ use rayon::prelude::*;
 
 use super::Edge;
 use super::hooks::number_trees;
-use super::tasks::{TASK, select, select_in_tasks};
 use crate::Result;
 use crate::distance::Points;
 use crate::neighbors::{Components, Index, NeighborLists, Tracker};
+use crate::runtime::tasks::{TASK, select, select_in_tasks};
 use crate::runtime::{Run, memory};
 
 const NOBODY: u32 = u32::MAX;
@@ -34,8 +34,9 @@ pub fn span(points: Points, tracker: &mut Tracker, run: &Run) -> Result<Vec<Edge
     while forest.n_components > 1 {
         let before = edges.len();
         forest.look_in_lists();
-        forest.look_in_index(&index, run)?;
-        let exits = forest.choose_exits();
+        let hopefuls = forest.hopefuls();
+        forest.look_in_index(&index, &hopefuls, run)?;
+        let exits = forest.choose_exits(&hopefuls);
         forest.join(&exits, &mut edges);
         run.advance(edges.len() - before);
         run.check()?;
@@ -94,9 +95,13 @@ impl<'a> Forest<'a> {
         let tasks = self.lookouts.par_chunks_mut(TASK).zip(self.labels.par_chunks(TASK));
         tasks.enumerate().for_each(|(task, (lookouts, labels))| {
             let first = (task * TASK) as u32;
-            let stale = select(first..first + labels.len() as u32, |vertex| {
-                let lookout = &lookouts[(vertex - first) as usize];
-                lookout.is_sure & (label_of(lookout.outsider) == label_of(vertex))
+            let place = |vertex: u32| (vertex - first) as usize;
+            // Each round about halves the vertices that are sure of an outsider.
+            let watching = select(first..first + labels.len() as u32, |vertex| {
+                lookouts[place(vertex)].is_sure
+            });
+            let stale = select(watching.iter().copied(), |vertex| {
+                label_of(lookouts[place(vertex)].outsider) == label_of(vertex)
             });
             for vertex in stale {
                 let (listed, keys) = self.lists.of(vertex as usize);
@@ -105,26 +110,38 @@ impl<'a> Forest<'a> {
                     .iter()
                     .rev()
                     .fold(0u32, |bits, &other| bits << 1 | u32::from(label_of(other) != label));
-                let lookout = &mut lookouts[(vertex - first) as usize];
+                let lookout = &mut lookouts[place(vertex)];
                 lookout.is_sure = outsiders != 0;
                 if let Some(last) = listed.len().checked_sub(1) {
-                    let place = last.min(outsiders.trailing_zeros() as usize);
-                    (lookout.key, lookout.outsider) = (lookout.key.max(keys[place]), listed[place]);
+                    let nth = last.min(outsiders.trailing_zeros() as usize);
+                    (lookout.key, lookout.outsider) = (lookout.key.max(keys[nth]), listed[nth]);
                 }
             }
-            for (lookout, &label) in lookouts.iter().zip(labels) {
-                components.suggest(label, lookout.key, lookout.is_sure);
+            for vertex in watching {
+                let lookout = &lookouts[place(vertex)];
+                components.suggest(labels[place(vertex)], lookout.key, lookout.is_sure);
             }
         });
     }
 
-    /// Searches for the vertices whose unknown outsider could still be their component's best.
-    fn look_in_index(&mut self, index: &Index, run: &Run) -> Result<()> {
+    /// The vertices whose outsider, known or not, could be their component's best, task by task.
+    fn hopefuls(&self) -> Vec<Vec<u32>> {
         let components = Components { labels: &self.labels, bounds: &self.bounds };
-        let seekers = self.vertices_where(|lookout, label| {
-            !lookout.is_sure & (lookout.key <= components.bound(label))
-        });
-        let seekers = seekers.collect::<Vec<_>>().concat();
+        let is_hopeful = |vertex: u32| {
+            let label = self.labels[vertex as usize];
+            (self.lookouts[vertex as usize].key <= components.bound(label))
+                & (label != self.resting)
+        };
+        select_in_tasks(self.labels.len(), is_hopeful).collect()
+    }
+
+    /// Searches for the `hopefuls` whose outsider is unknown.
+    fn look_in_index(&mut self, index: &Index, hopefuls: &[Vec<u32>], run: &Run) -> Result<()> {
+        let components = Components { labels: &self.labels, bounds: &self.bounds };
+        let unsure = |vertices: &Vec<u32>| {
+            select(vertices.iter().copied(), |vertex| !self.lookouts[vertex as usize].is_sure)
+        };
+        let seekers = hopefuls.par_iter().map(unsure).collect::<Vec<_>>().concat();
         if seekers.is_empty() {
             return Ok(());
         }
@@ -140,14 +157,15 @@ impl<'a> Forest<'a> {
     }
 
     /// For each component, the vertex at its end of its shortest edge out.
-    fn choose_exits(&self) -> Vec<AtomicU32> {
+    fn choose_exits(&self, hopefuls: &[Vec<u32>]) -> Vec<AtomicU32> {
         let components = Components { labels: &self.labels, bounds: &self.bounds };
         let exits: Vec<_> =
             self.bounds.par_iter().with_min_len(TASK).map(|_| AtomicU32::new(NOBODY)).collect();
-        let shortest = self.vertices_where(|lookout, label| {
-            lookout.is_sure & (lookout.key <= components.bound(label))
-        });
-        shortest.flatten_iter().for_each(|vertex| {
+        let is_shortest = |&vertex: &u32| {
+            let lookout = &self.lookouts[vertex as usize];
+            lookout.is_sure & (lookout.key <= components.bound(self.labels[vertex as usize]))
+        };
+        hopefuls.par_iter().flatten_iter().copied().filter(is_shortest).for_each(|vertex| {
             let exit = &exits[self.labels[vertex as usize] as usize];
             let beats = |held| {
                 held == NOBODY || self.edge_from(vertex).order() < self.edge_from(held).order()
@@ -175,12 +193,10 @@ impl<'a> Forest<'a> {
         let parent = |label| select_unpredictable(is_root(label), label, targets[label as usize]);
         let parents: Vec<AtomicU32> = components().map(|label| parent(label).into()).collect();
         let hooked = select_in_tasks(exits.len(), |label| !is_root(label));
-        let chosen = hooked
-            .map(|labels| labels.into_iter().map(|label| self.edge_from(exit(label))).collect());
-        chosen
-            .collect::<Vec<Vec<Edge>>>()
-            .iter()
-            .for_each(|chosen| edges.extend_from_slice(chosen));
+        let hooked = hooked.collect::<Vec<_>>().concat();
+        edges.par_extend(
+            hooked.par_iter().with_min_len(TASK).map(|&label| self.edge_from(exit(label))),
+        );
 
         let (new_labels, count) = number_trees(&parents);
         let labels = self.labels.par_iter_mut().with_min_len(TASK);
@@ -200,16 +216,5 @@ impl<'a> Forest<'a> {
     fn edge_from(&self, vertex: u32) -> Edge {
         let (lookout, ranks) = (self.lookouts[vertex as usize], self.lists.ranks());
         Edge::new(lookout.key, ranks[vertex as usize], ranks[lookout.outsider as usize])
-    }
-
-    /// The vertices outside the resting component that pass a test, a task at a time.
-    fn vertices_where(
-        &self,
-        passes: impl Fn(&Lookout, u32) -> bool + Sync + Send,
-    ) -> impl ParallelIterator<Item = Vec<u32>> {
-        select_in_tasks(self.labels.len(), move |vertex| {
-            let label = self.labels[vertex as usize];
-            passes(&self.lookouts[vertex as usize], label) & (label != self.resting)
-        })
     }
 }

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
-use super::tasks::TASK;
+use crate::runtime::tasks::TASK;
 
 /// Numbers the trees of a forest in the order of their roots, which are their own `parents`.
 ///

@@ -8,7 +8,6 @@ mod edge;
 mod hooks;
 mod kruskal;
 mod prim;
-mod tasks;
 
 use std::str::FromStr;
 
@@ -20,6 +19,7 @@ use crate::neighbors::Tracker;
 use crate::points::Distinct;
 use crate::runtime::Run;
 use crate::runtime::sort::order_by;
+use crate::runtime::tasks::TASK;
 use crate::{Error, Result};
 
 /// Prim is faster while rows times (columns + 4) is below this.
@@ -67,7 +67,7 @@ pub fn mst(objects: &Objects, algorithm: Algorithm, run: &Run) -> Result<Spannin
     let between_ranks = span(space, &distinct, algorithm, &mut Tracker::default(), run)?;
     run.phase("sorting", 1);
     let mut tree =
-        SpanningTree::sorted(&between_ranks, |rank| distinct.first_row(rank as usize) as u32);
+        SpanningTree::sorted(between_ranks, |rank| distinct.first_row(rank as usize) as u32);
     space.to_distances(&mut tree.weights);
     if distinct.has_copies() {
         let groups = (0..distinct.len()).map(|rank| distinct.rows(rank));
@@ -103,13 +103,14 @@ pub(crate) fn span(
 
 impl SpanningTree {
     /// Puts `edges` in order, with their ends renumbered and their keys as weights.
-    pub(crate) fn sorted(edges: &[Edge], renumber: impl Fn(u32) -> u32 + Sync) -> Self {
+    pub(crate) fn sorted(mut edges: Vec<Edge>, renumber: impl Fn(u32) -> u32 + Sync) -> Self {
         let order = order_by(edges.len(), |edge| edges[edge].key, |edge| edges[edge].ends);
-        let sorted = order.par_iter().with_min_len(1 << 13).map(|&edge| {
-            let edge = edges[edge as usize];
-            let [a, b] = edge.ends.map(&renumber);
-            ([a.min(b), a.max(b)], edge.key)
+        // As they were found, one edge's ends lie near the next one's.
+        edges.par_iter_mut().with_min_len(TASK).for_each(|edge| {
+            *edge = Edge::new(edge.key, renumber(edge.ends[0]), renumber(edge.ends[1]));
         });
+        let sorted = order.par_iter().with_min_len(TASK).map(|&edge| edges[edge as usize]);
+        let sorted = sorted.map(|edge| (edge.ends, edge.key));
         let (mut edges, mut weights) = (Vec::new(), Vec::new());
         sorted.unzip_into_vecs(&mut edges, &mut weights);
         Self { edges, weights }

@@ -11,7 +11,8 @@ use crate::Result;
 use crate::chameleon::TASK_ROWS;
 use crate::graph::{Edge, Graph, Groups, contract};
 use crate::points::DisjointSets;
-use crate::runtime::{Run, sort};
+use crate::runtime::tasks::{gather, select};
+use crate::runtime::{Run, memory, sort};
 
 /// The rounds end once one makes fewer joins than this share of the groups.
 const LEAST_PROGRESS: f64 = 0.1;
@@ -22,6 +23,9 @@ const VERTICES_PER_BORDER: usize = 2;
 const SPARE_BORDERS: usize = 100_000;
 
 const NONE: u32 = u32::MAX;
+
+/// An offer is its strength, strongest lowest, above its group. This strength follows all others.
+const NO_OFFER: u64 = (u32::MAX as u64) << 32;
 
 /// Small, connected groups of vertices.
 pub struct Parts {
@@ -54,8 +58,7 @@ pub fn parts(graph: &PullGraph, largest: u32, loosest: u32, run: &Run) -> Result
     }
     let mut labels: Vec<u32> = (0..level.groups.len() as u32).collect();
     for groups in rounds.iter().rev() {
-        let finer = groups.labels().par_iter().with_min_len(TASK_ROWS);
-        labels = finer.map(|&group| labels[group as usize]).collect();
+        labels = gather(&labels, groups.labels());
     }
     Ok(Parts { groups: Groups::new(labels, level.groups.len()), joins: level.joins })
 }
@@ -113,17 +116,22 @@ impl Level {
         let is_hasty = HASTY_RATIO * mean_size <= self.largest.into();
         let (eagerness, most_members) =
             if is_hasty { (HASTY_EAGERNESS, HASTY_MEMBERS) } else { (EAGERNESS, 2) };
-        let (favourites, queue) = self.offers(edges, eagerness);
+        let offers = self.offers(edges, eagerness);
         run.check()?;
 
         let mut sets = DisjointSets::new(len);
         // Of a set's lowest member, the size of the set; of its other members, 0.
         let mut members = vec![1u8; len];
-        for group in queue.into_iter().map(|offer| offer as u32) {
+        for (place, &[group, favourite]) in offers.iter().enumerate() {
+            for ahead in offers[(place + 24).min(offers.len() - 1)] {
+                sets.prefetch(ahead);
+                memory::prefetch(&members[ahead as usize..][..1]);
+                memory::prefetch(&self.groups[ahead as usize..][..1]);
+            }
             if members[group as usize] != 1 {
                 continue;
             }
-            let favourite = sets.find(favourites[group as usize]);
+            let favourite = sets.find(favourite);
             let [kept, gone] = [group.min(favourite), group.max(favourite)].map(|g| g as usize);
             let (a, b) = (self.groups[kept], self.groups[gone]);
             if members[favourite as usize] < most_members && a.size + b.size <= self.largest {
@@ -134,16 +142,21 @@ impl Level {
                 self.joins.push([a.lowest, b.lowest]);
             }
         }
-        let mut members = members.into_iter();
-        self.groups.retain(|_| members.next() != Some(0));
-        run.advance(len - self.groups.len());
         run.check()?;
-        let (labels, count) = sets.into_labels();
-        Ok(Groups::new(labels, count))
+        let label = || {
+            let (labels, count) = sets.into_labels();
+            Groups::new(labels, count)
+        };
+        let is_left = |group: u32| members[group as usize] != 0;
+        let (old_groups, groups) =
+            rayon::join(label, || gather(&self.groups, &select(0..len as u32, is_left)));
+        self.groups = groups;
+        run.advance(len - self.groups.len());
+        Ok(old_groups)
     }
 
-    /// Each group's favourite, and the strongest offers in order, with the group in the low bits.
-    fn offers<I>(&self, edges: impl Fn(usize) -> I + Sync, eagerness: f64) -> (Vec<u32>, Vec<u64>)
+    /// The strongest offers in order, each as a group and its favourite.
+    fn offers<I>(&self, edges: impl Fn(usize) -> I + Sync, eagerness: f64) -> Vec<[u32; 2]>
     where
         I: Iterator<Item = Edge>,
     {
@@ -156,22 +169,22 @@ impl Level {
             let rated = edges(number).map(|Edge { target, weight }| {
                 u64::from((weight * appeals[target as usize]).to_bits()) << 32 | u64::from(target)
             });
-            let Some(best) = rated.max() else { return (NONE, u64::MAX) };
+            let Some(best) = rated.max() else { return (NONE, NO_OFFER | number as u64) };
             let (rating, favourite) = (f32::from_bits((best >> 32) as u32), best as u32);
             let fits = group.size + self.groups[favourite as usize].size <= self.largest;
             let is_tied = rating >= self.least_pull * appeals[favourite as usize];
             let key = u64::from(!(rating / group.density).to_bits()) << 32 | number as u64;
-            (favourite, if fits && is_tied { key } else { u64::MAX })
+            (favourite, if fits && is_tied { key } else { NO_OFFER | key })
         };
         let (favourites, mut queue): (Vec<u32>, Vec<u64>) =
             self.groups.par_iter().enumerate().with_min_len(TASK_ROWS).map(offer).unzip();
-        queue.retain(|&offer| offer != u64::MAX);
-        let wanted = (eagerness * queue.len() as f64).ceil() as usize;
-        if wanted < queue.len() {
-            queue.select_nth_unstable(wanted);
-            queue.truncate(wanted);
-        }
-        sort::sort(&mut queue);
-        (favourites, queue)
+        let made = queue.iter().filter(|&&offer| offer < NO_OFFER).count();
+        let wanted = (eagerness * made as f64).ceil() as usize;
+        let mut spare = vec![0; queue.len()];
+        sort::select_lowest(&mut queue, wanted, &mut spare);
+        drop(spare);
+        sort::sort(&mut queue[..wanted]);
+        let groups = queue[..wanted].par_iter().with_min_len(TASK_ROWS).map(|&offer| offer as u32);
+        groups.map(|group| [group, favourites[group as usize]]).collect()
     }
 }

@@ -89,6 +89,14 @@ impl Adaptive {
         Ok(())
     }
 
+    fn log_factors(&self, pair: [usize; 2], border: &Border) -> [f64; 2] {
+        let [a, b] = pair.map(|cluster| &self.bodies[cluster]);
+        [
+            log_interconnectivity(a, b, border, self.dimension),
+            log_closeness(a, b, border, self.dimension),
+        ]
+    }
+
     fn has_small(&self, pair: [usize; 2]) -> bool {
         pair.iter().any(|&cluster| self.smallness.is_small(&self.bodies[cluster]))
     }
@@ -110,14 +118,13 @@ impl Judge for Adaptive {
     }
 
     fn judge(&self, pair: [usize; 2], border: &Border) -> Verdict {
-        let [a, b] = pair.map(|cluster| &self.bodies[cluster]);
-        let logs = [
-            log_interconnectivity(a, b, border, self.dimension),
-            log_closeness(a, b, border, self.dimension),
-        ];
-        let precedence = if self.has_small(pair) { PRECEDENCE } else { 0.0 };
-        let [interconnectivity, closeness] = logs.map(libm::exp);
-        Verdict { log_score: logs[0] + logs[1] + precedence, interconnectivity, closeness }
+        let [interconnectivity, closeness] = self.log_factors(pair, border).map(libm::exp);
+        Verdict { log_score: self.log_score(pair, border), interconnectivity, closeness }
+    }
+
+    fn log_score(&self, pair: [usize; 2], border: &Border) -> f64 {
+        let [interconnectivity, closeness] = self.log_factors(pair, border);
+        interconnectivity + closeness + if self.has_small(pair) { PRECEDENCE } else { 0.0 }
     }
 
     fn merge(&mut self, pair: [usize; 2], verdict: Verdict) -> Result<()> {

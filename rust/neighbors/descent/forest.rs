@@ -61,7 +61,7 @@ fn split(sketch: &Sketch, items: &mut [u64], mut random: Random, run: &Run) -> R
         run.check()
     })?;
     let low_len = low_len(len);
-    select_lowest(items, low_len);
+    select_lowest(items, low_len, &mut vec![0; len]);
     let (low, high) = items.split_at_mut(low_len);
     let [for_low, for_high] = [random.bits(), random.bits()].map(Random::new);
     let (low, high) = (|| split(sketch, low, for_low, run), || split(sketch, high, for_high, run));

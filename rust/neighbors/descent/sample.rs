@@ -6,7 +6,6 @@ use crate::Result;
 use crate::distance::Points;
 use crate::distance::kernel::{Squares, pair_key};
 use crate::neighbors::tiles;
-use crate::points::Distinct;
 use crate::runtime::simd::vectorized;
 use crate::runtime::{Random, Run};
 
@@ -33,8 +32,7 @@ impl Sample {
     pub fn search(points: Points, k: usize, run: &Run) -> Result<Self> {
         let mut random = Random::new(0);
         let ranks: Vec<u32> = (0..SAMPLE_LEN).map(|_| random.below(points.len()) as u32).collect();
-        let rows = ranks.iter().map(|&rank| points.distinct.first_row(rank as usize) as u32);
-        let queries = Points { distinct: &Distinct::listing(rows.collect()), ..points };
+        let queries = Points { distinct: &points.distinct.only(ranks.iter().copied()), ..points };
         // As a query, a point finds itself too.
         let keys = tiles::kth_keys(queries, points, k + 1, run)?;
         Ok(Self { k, truth: ranks.into_iter().zip(keys).collect() })

@@ -48,13 +48,8 @@ where
     let (n, columns) = (points.len(), points.columns());
     let leaves = n.div_ceil(LEAF);
     let mut coordinates = memory::zeros::<T>(leaves * LEAF, columns)?;
-    let rows = coordinates[..n * columns].par_chunks_mut(columns).with_min_len(PARALLEL_POINTS);
-    rows.enumerate().for_each(|(rank, stored)| {
-        let row = points.distinct.first_row(rank);
-        for (column, value) in stored.iter_mut().enumerate() {
-            *value = T::narrow(points.rows.get(row, column));
-        }
-    });
+    let tasks = coordinates[..n * columns].par_chunks_mut(PARALLEL_POINTS * columns).enumerate();
+    tasks.for_each(|(task, stored)| copy_rows(points, task * PARALLEL_POINTS, stored));
     let mut ranks: Vec<u32> = (0..n as u32).into_par_iter().with_min_len(PARALLEL_POINTS).collect();
     let mut boxes = memory::zeros(2 * leaves - 1, 2 * columns)?;
     let root = Cell {
@@ -62,7 +57,7 @@ where
         coordinates: &mut coordinates[..n * columns],
         ranks: &mut ranks,
         spare: &mut memory::zeros(n, columns)?,
-        items: &mut memory::zeros(n, 1)?,
+        items: &mut memory::zeros(n, 2)?,
     };
     // With the column count known when compiling, a short row moves in one instruction.
     match columns {
@@ -75,12 +70,24 @@ where
     Ok(KdTree { metric: points.metric, columns, coordinates: coordinates.into(), ranks, boxes })
 }
 
+/// Fills `stored` with the rows of the ranks from `first` on, which lie all over the input.
+fn copy_rows<T: Coordinate>(points: Points, first: usize, stored: &mut [T]) {
+    let mut scratch = points.rows.scratch();
+    for (rank, stored) in (first..).zip(stored.chunks_exact_mut(points.columns())) {
+        points.prefetch((rank + 32).min(points.len() - 1) as u32);
+        for (stored, &value) in stored.iter_mut().zip(points.row(rank as u32, &mut scratch)) {
+            *stored = T::narrow(value);
+        }
+    }
+}
+
 /// The points of one node, and as much working space.
 struct Cell<'a, T> {
     columns: usize,
     coordinates: &'a mut [T],
     ranks: &'a mut [u32],
     spare: &'a mut [T],
+    /// Two for each point.
     items: &'a mut [u64],
 }
 
@@ -135,19 +142,20 @@ impl<T: Coordinate> Cell<'_, T> {
 
         let (low, high) = (ordered_bits(lowest[widest]), ordered_bits(highest[widest]));
         let packing = Packing::new(low, high, self.ranks.len());
+        let (items, spare_items) = self.items.split_at_mut(self.ranks.len());
         let rows = self.coordinates.chunks_exact(columns);
-        for (index, (item, row)) in self.items.iter_mut().zip(rows).enumerate() {
+        for (index, (item, row)) in items.iter_mut().zip(rows).enumerate() {
             *item = packing.pack(ordered_bits(row[widest].into()), index);
         }
-        select_lowest(self.items, low_len);
+        select_lowest(items, low_len, spare_items);
 
-        for (item, moved) in self.items.iter_mut().zip(self.spare.chunks_exact_mut(columns)) {
+        for (item, moved) in items.iter_mut().zip(self.spare.chunks_exact_mut(columns)) {
             let index = packing.index(*item);
             moved.copy_from_slice(&self.coordinates[index * columns..][..columns]);
             *item = self.ranks[index].into();
         }
         self.coordinates.copy_from_slice(self.spare);
-        for (rank, &item) in self.ranks.iter_mut().zip(&*self.items) {
+        for (rank, &item) in self.ranks.iter_mut().zip(&*items) {
             *rank = item as u32;
         }
     }
@@ -156,7 +164,8 @@ impl<T: Coordinate> Cell<'_, T> {
         let columns = self.columns;
         let coordinates = self.coordinates.split_at_mut(low_len * columns);
         let spare = self.spare.split_at_mut(low_len * columns);
-        let (ranks, items) = (self.ranks.split_at_mut(low_len), self.items.split_at_mut(low_len));
+        let (ranks, items) =
+            (self.ranks.split_at_mut(low_len), self.items.split_at_mut(2 * low_len));
         (
             Self {
                 columns,

@@ -73,7 +73,7 @@ impl Blocks {
         block_of_rank
     }
 
-    /// Keeps the members that have `new_ranks`, around the same centres.
+    /// Keeps the members that have `new_ranks`, around the same centres. `has_moved` takes an old rank.
     pub fn renumber(
         &mut self,
         points: Points,
@@ -90,7 +90,7 @@ impl Blocks {
                 let Some(rank) = new_ranks[old as usize] else { continue };
                 self.members.push(rank);
                 let moved =
-                    has_moved(rank).then(|| block.distance_to(points.row(rank, &mut scratch)));
+                    has_moved(old).then(|| block.distance_to(points.row(rank, &mut scratch)));
                 block.offsets.push(moved.unwrap_or(offset));
             }
             block.span = start..self.members.len();

@@ -7,8 +7,8 @@ use super::shortlists::Shortlists;
 use super::{Goal, Tiles};
 use crate::Result;
 use crate::distance::Points;
-use crate::neighbors::NeighborLists;
 use crate::neighbors::neighbor::Sink;
+use crate::neighbors::{Fate, NeighborLists};
 use crate::runtime::Run;
 
 /// A list that falls below this length is searched again.
@@ -19,9 +19,8 @@ pub struct Kept {
     /// How many points there were when the blocks were built.
     built_for: usize,
     lists: Shortlists,
-    /// The row of each rank, and whether each row has moved, as of the last search.
-    rows: Vec<u32>,
-    has_moved: Vec<bool>,
+    /// Of each point of the last search.
+    pub fates: Vec<Fate>,
 }
 
 impl Kept {
@@ -31,25 +30,18 @@ impl Kept {
             blocks: tiles.blocks.into_owned(),
             built_for: points.len(),
             lists: Shortlists::new(points.len(), k)?,
-            rows: points.distinct.first_rows(),
-            has_moved: vec![false; points.rows.len()],
+            fates: Vec::new(),
         })
-    }
-
-    pub fn set_moved(&mut self, row: u32, has_moved: bool) {
-        self.has_moved[row as usize] = has_moved;
     }
 
     /// Drops whatever rests on a point that has moved or is not among `points` any more.
     pub fn follow(mut self, points: Points, run: &Run) -> Result<Self> {
-        let rows = points.distinct.first_rows();
-        let mut survivors = rows.iter().zip(0..).peekable();
-        let new_rank = |old| survivors.next_if(|&(row, _)| row == old).map(|(_, rank)| rank);
-        let new_ranks: Vec<Option<u32>> = self.rows.iter().map(new_rank).collect();
-        let has_moved = |rank: u32| self.has_moved[rows[rank as usize] as usize];
-
+        let mut ranks = 0..;
+        let new_rank = |&fate: &Fate| (fate != Fate::Gone).then(|| ranks.next()).flatten();
+        let new_ranks: Vec<Option<u32>> = self.fates.iter().map(new_rank).collect();
+        let has_moved = |old: u32| self.fates[old as usize] == Fate::Moved;
         let unmoved: Vec<_> =
-            new_ranks.iter().map(|rank| rank.filter(|&rank| !has_moved(rank))).collect();
+            new_ranks.iter().zip(0..).map(|(rank, old)| rank.filter(|_| !has_moved(old))).collect();
         self.lists = self.lists.renumbered(&unmoved, points.len())?;
         if 2 * points.len() < self.built_for {
             (self.blocks, self.built_for) =
@@ -57,7 +49,7 @@ impl Kept {
         } else {
             self.blocks.renumber(points, &new_ranks, has_moved);
         }
-        Ok(Self { rows, ..self })
+        Ok(self)
     }
 
     /// Brings the lists up to date, and returns them with their index.

@@ -1,15 +1,16 @@
-//! The light parallel passes that a Boruvka round is made of.
-
-use std::ops::Range;
+//! Light parallel passes, which do little for each number.
 
 use rayon::prelude::*;
 
-/// Vertices or components per task.
+/// Numbers per task.
 pub const TASK: usize = 1 << 12;
 
 /// The numbers that pass a test. Writing always and counting sometimes needs no branch.
 #[inline(always)]
-pub fn select(numbers: Range<u32>, passes: impl Fn(u32) -> bool) -> Vec<u32> {
+pub fn select(
+    numbers: impl ExactSizeIterator<Item = u32>,
+    passes: impl Fn(u32) -> bool,
+) -> Vec<u32> {
     let (mut passed, mut len) = (vec![0; numbers.len()], 0);
     for number in numbers {
         passed[len] = number;
@@ -26,4 +27,9 @@ pub fn select_in_tasks(
 ) -> impl ParallelIterator<Item = Vec<u32>> {
     let starts = (0..len).into_par_iter().step_by(TASK);
     starts.map(move |start| select(start as u32..len.min(start + TASK) as u32, &passes))
+}
+
+/// The item at each of the `places`. A loop this tight has many loads on their way at once.
+pub fn gather<T: Copy + Send + Sync>(items: &[T], places: &[u32]) -> Vec<T> {
+    places.par_iter().with_min_len(TASK).map(|&place| items[place as usize]).collect()
 }

@@ -1,9 +1,10 @@
 //! Sorting by a float at the speed of sorting integers.
 
-use fearless_simd::{prelude::*, u64x8};
+mod quick;
+
 use rayon::prelude::*;
 
-use super::simd::vectorized;
+pub use self::quick::{select_lowest, sort};
 
 /// Slices shorter than this are sorted by one thread.
 const PARALLEL_LEN: usize = 1 << 14;
@@ -49,48 +50,6 @@ impl Packing {
     #[inline(always)]
     pub fn same_key(self, a: u64, b: u64) -> bool {
         (a ^ b) >> self.index_bits == 0
-    }
-}
-
-/// Sorts in parallel. The standard library's sort, on a share per thread, beats rayon's.
-pub fn sort(items: &mut [u64]) {
-    sort_in_shares(items, rayon::current_num_threads());
-}
-
-fn sort_in_shares(items: &mut [u64], shares: usize) {
-    if shares <= 1 || items.len() < PARALLEL_LEN {
-        items.sort_unstable();
-    } else if !items.is_sorted() {
-        let (low, _, high) = items.select_nth_unstable(items.len() / 2);
-        let shares = shares.div_ceil(2);
-        rayon::join(|| sort_in_shares(low, shares), || sort_in_shares(high, shares));
-    }
-}
-
-/// Moves the `count` lowest of some distinct `items` to the front.
-pub fn select_lowest(items: &mut [u64], count: usize) {
-    match items.len() {
-        ..=16 => vectorized!(simd => sort_by_counting::<_, 2>(simd, items)),
-        17..=32 => vectorized!(simd => sort_by_counting::<_, 4>(simd, items)),
-        33..=64 => vectorized!(simd => sort_by_counting::<_, 8>(simd, items)),
-        _ => _ = items.select_nth_unstable(count),
-    }
-}
-
-/// Sorts up to `8 * VECTORS` distinct items with no branch: an item's place is how many are lower.
-#[inline(always)]
-fn sort_by_counting<S: Simd, const VECTORS: usize>(simd: S, items: &mut [u64]) {
-    let mut unsorted = [[0; 8]; VECTORS];
-    unsorted.as_flattened_mut()[..items.len()].copy_from_slice(items);
-    let mut places = [u64x8::splat(simd, 0); VECTORS];
-    for &item in &*items {
-        for (places, others) in places.iter_mut().zip(&unsorted) {
-            *places =
-                u64x8::load_array_ref(simd, others).simd_gt(item).select(*places + 1, *places);
-        }
-    }
-    for index in 0..items.len() {
-        items[places[index / 8][index % 8] as usize] = unsorted[index / 8][index % 8];
     }
 }
 
