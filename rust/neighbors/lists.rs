@@ -78,6 +78,13 @@ impl NeighborLists {
         self.exact
     }
 
+    /// Warns that a vertex's list will be read.
+    #[inline(always)]
+    pub(crate) fn prefetch(&self, vertex: usize) {
+        memory::prefetch(&self.vertices[vertex * self.k..][..self.k]);
+        memory::prefetch(&self.distances[vertex * self.k..][..self.k]);
+    }
+
     /// A vertex's neighbours and their distances, nearest first and by rank on a tie.
     #[inline]
     pub fn of(&self, vertex: usize) -> (&[u32], &[f64]) {

@@ -51,11 +51,34 @@ pub fn shared_bits<T: Pod>(array: &mut [T]) -> &[AtomicU64] {
 #[inline(always)]
 pub fn prefetch<T>(items: &[T]) {
     #[cfg(target_arch = "x86_64")]
-    for offset in (0..size_of_val(items)).step_by(64) {
+    for line in cache_lines(items) {
         use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
         // SAFETY: every x86-64 processor has SSE, and a prefetch neither reads nor faults.
-        unsafe { _mm_prefetch::<_MM_HINT_T1>(items.as_ptr().cast::<i8>().wrapping_add(offset)) };
+        unsafe { _mm_prefetch::<_MM_HINT_T1>(line) };
     }
     #[cfg(not(target_arch = "x86_64"))]
     let _ = items;
+}
+
+/// Like [`prefetch`], but also takes `items` away from the other cores' caches.
+#[inline(always)]
+pub fn prefetch_to_write<T>(items: &[T]) {
+    #[cfg(target_arch = "x86_64")]
+    for line in cache_lines(items) {
+        // SAFETY: this neither reads nor faults, and an x86-64 processor without it ignores it.
+        unsafe {
+            std::arch::asm!("prefetchw [{}]", in(reg) line, options(nostack, preserves_flags, readonly))
+        };
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = items;
+}
+
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+fn cache_lines<T>(items: &[T]) -> impl Iterator<Item = *const i8> {
+    let (start, len) = (items.as_ptr().cast::<i8>(), size_of_val(items));
+    // Unless they start with a line, their last byte may lie in one more.
+    let last = (len > size_of::<T>()).then(|| len - 1);
+    (0..len).step_by(64).chain(last).map(move |offset| start.wrapping_add(offset))
 }

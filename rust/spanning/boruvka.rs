@@ -103,7 +103,8 @@ impl<'a> Forest<'a> {
             let stale = select(watching.iter().copied(), |vertex| {
                 label_of(lookouts[place(vertex)].outsider) == label_of(vertex)
             });
-            for vertex in stale {
+            for (nth, &vertex) in stale.iter().enumerate() {
+                self.lists.prefetch(stale[(nth + 16).min(stale.len() - 1)] as usize);
                 let (listed, keys) = self.lists.of(vertex as usize);
                 let label = label_of(vertex);
                 let outsiders = listed
@@ -113,8 +114,8 @@ impl<'a> Forest<'a> {
                 let lookout = &mut lookouts[place(vertex)];
                 lookout.is_sure = outsiders != 0;
                 if let Some(last) = listed.len().checked_sub(1) {
-                    let nth = last.min(outsiders.trailing_zeros() as usize);
-                    (lookout.key, lookout.outsider) = (lookout.key.max(keys[nth]), listed[nth]);
+                    let best = last.min(outsiders.trailing_zeros() as usize);
+                    (lookout.key, lookout.outsider) = (lookout.key.max(keys[best]), listed[best]);
                 }
             }
             for vertex in watching {

@@ -6,13 +6,10 @@ use super::blocks::{Block, Blocks};
 use super::panel::{Pairing, Panel};
 use super::shortlists::Shortlists;
 use super::sweep::{in_batches, sweep};
-use super::{Goal, Tiles};
+use super::{Goal, MARGIN, Tiles};
 use crate::Result;
 use crate::distance::Points;
 use crate::runtime::Run;
-
-/// Covers the rounding of the `f64` distances that a skip rests on.
-const MARGIN: f64 = 1.0 + 1e-9;
 
 impl Tiles<'_> {
     /// Pairs each point in `seekers` with every other that either of the two may want.
@@ -53,7 +50,12 @@ impl Tiles<'_> {
                 let within = (task.reach() + other.radius).max(reaches[index] + task.block.radius);
                 if gap <= within * MARGIN {
                     let comes_later = |rank: u32| turn_of_rank[rank as usize] > turn;
-                    task.screen(self.blocks.members_of(other), comes_later, Pairing::Mutual)?;
+                    task.screen(
+                        self.blocks.members_of(other),
+                        Some(other),
+                        comes_later,
+                        Pairing::Mutual,
+                    )?;
                 }
             }
             Ok(())
@@ -89,7 +91,12 @@ impl Tiles<'_> {
             for (gap, index) in self.blocks_by_distance(task.block, |index| task.has(index)) {
                 let other = &self.blocks.list[index];
                 if gap <= (task.reach() + other.radius) * MARGIN {
-                    task.screen(self.blocks.members_of(other), |_| true, Pairing::Foreign)?;
+                    task.screen(
+                        self.blocks.members_of(other),
+                        Some(other),
+                        |_| true,
+                        Pairing::Foreign,
+                    )?;
                 }
             }
             Ok(())

@@ -4,6 +4,7 @@
 //! apart are screened against each other in 16-bit integers, and the few pairs that pass are measured in
 //! `f64`. Rows are read from the input as they are needed, so nothing is copied.
 
+mod axis;
 mod blocks;
 mod exact;
 mod kept;
@@ -27,6 +28,9 @@ use super::{Components, Neighbor, vertex_of_rank};
 use crate::Result;
 use crate::distance::Points;
 use crate::runtime::Run;
+
+/// Covers the rounding of the `f64` distances that a skip rests on.
+const MARGIN: f64 = 1.0 + 1e-9;
 
 /// Points in blocks. The code below this file knows them by rank, not by vertex.
 pub struct Tiles<'a> {
@@ -129,7 +133,7 @@ pub fn kth_keys(queries: Points, points: Points, k: usize, run: &Run) -> Result<
     sweep((queries, &block), points, &lists, run, |task| {
         for (lot, ranks) in ranks.chunks(1024).enumerate() {
             if task.has(lot) {
-                task.screen(ranks, |_| true, Pairing::Foreign)?;
+                task.screen(ranks, None, |_| true, Pairing::Foreign)?;
             }
         }
         Ok(())
@@ -149,7 +153,7 @@ trait Goal: Sync {
     fn prefetch_bound(&self, _point: u32) {}
 
     /// Warns that an offer to a point may follow.
-    fn prefetch(&self, _point: u32) {}
+    fn prefetch(&self, point: u32);
 
     /// Tells a point of another at `key`.
     fn offer(&self, point: u32, other: u32, key: f64);
@@ -174,6 +178,10 @@ impl Goal for Outsiders<'_> {
 
     fn bound(&self, point: u32) -> f64 {
         self.lists.bound(point).min(self.components.bound(self.label(point)))
+    }
+
+    fn prefetch(&self, point: u32) {
+        self.lists.prefetch(point);
     }
 
     fn offer(&self, point: u32, other: u32, key: f64) {

@@ -6,6 +6,7 @@ use bytemuck::Zeroable;
 use fearless_simd::{f32x16, i16x32, i32x16, mask32x16, prelude::*, u16x32, u32x16};
 
 use super::Goal;
+use super::axis::Axis;
 use super::blocks::Block;
 use super::rounding::{Rounder, WIDTH, Words};
 use crate::distance::Points;
@@ -14,6 +15,12 @@ use crate::runtime::simd::vectorized;
 
 /// Candidates screened at once. With the vectors of queries, their sums fill the registers.
 const BATCH: usize = 6;
+
+/// Pairs that pass wait until there are this many, while their lists are fetched.
+const WAITING: usize = 32;
+
+/// With fewer queries or candidates than this, an [`Axis`] costs more than it can save.
+const FEWEST_SIFTED: usize = 128;
 
 /// Whose lists a pair is for.
 #[derive(Clone, Copy, PartialEq)]
@@ -81,9 +88,13 @@ pub struct Panel<'a> {
     coordinates: Vec<Words>,
     groups: Vec<Group>,
     reach: f64,
+    /// The largest bound of any query.
+    loosest: f64,
     batch: [Candidate; BATCH],
     /// The rounded rows of the batch.
     batch_rows: Vec<Words>,
+    /// Pairs that have passed, each as a query's place and a candidate's rank.
+    passed: Vec<[u32; 2]>,
     scratch: [Vec<f64>; 2],
 }
 
@@ -107,8 +118,10 @@ impl<'a> Panel<'a> {
             coordinates: vec![Words::zeroed(); n_groups * words],
             groups: vec![Group { half_norms: [f32::INFINITY; WIDTH], ..Group::zeroed() }; n_groups],
             reach: f64::INFINITY,
+            loosest: f64::INFINITY,
             batch: Default::default(),
             batch_rows: vec![Words::zeroed(); BATCH * rounder.row_len()],
+            passed: Vec::new(),
             scratch: [points.rows.scratch(), points.rows.scratch()],
             rounder,
         };
@@ -140,6 +153,27 @@ impl<'a> Panel<'a> {
         self.screen(self.members, Pairing::OneWay);
     }
 
+    /// Drops candidates from the block `home` that are out of reach, where that is quick to tell.
+    pub fn sift(&self, candidates: &mut Vec<u32>, home: &Block, pairing: Pairing) {
+        // Overlapping blocks have overlapping shadows, and no shadow is as long as a bound beyond the gap.
+        let least_gap = (self.block.radius + home.radius).max(0.8 * self.loosest.sqrt());
+        if self.members.len() < FEWEST_SIFTED || self.block.distance_to(&home.center) <= least_gap {
+            return;
+        }
+        if let Some(own) = self.shared_label.filter(|_| pairing != Pairing::Foreign) {
+            candidates.retain(|&rank| self.goal.label(rank) != own);
+        }
+        if candidates.len() >= FEWEST_SIFTED {
+            let axis = Axis::new((self.queries, self.members, self.block), home, self.goal);
+            axis.sift(self.points, candidates, |rank| self.bound_of_candidate(rank, pairing));
+        }
+    }
+
+    #[inline(always)]
+    fn bound_of_candidate(&self, rank: u32, pairing: Pairing) -> f64 {
+        if pairing == Pairing::Mutual { self.goal.bound(rank) } else { -1.0 }
+    }
+
     /// Offers the goal every pair of a query and a candidate that it may want.
     pub fn screen(&mut self, candidates: &[u32], pairing: Pairing) {
         if vectorized!(simd => self.screen_all(simd, candidates, pairing)) {
@@ -149,11 +183,12 @@ impl<'a> Panel<'a> {
 
     /// Catches up with the bounds, which other threads lower too.
     fn read_bounds(&mut self) {
-        self.reach = 0.0;
+        (self.reach, self.loosest) = (0.0, 0.0);
         for (query, (&rank, offset)) in self.members.iter().zip(&self.block.offsets).enumerate() {
             let bound = self.goal.bound(rank);
             self.groups[query / WIDTH].half_limits[query % WIDTH] = self.rounder.half_limit(bound);
             self.reach = self.reach.max(offset + bound.sqrt());
+            self.loosest = self.loosest.max(bound);
         }
     }
 
@@ -219,7 +254,7 @@ impl<'a> Panel<'a> {
                         self.goal.prefetch_bound(ahead);
                     }
                 }
-                let bound = if pairing == Pairing::Mutual { self.goal.bound(rank) } else { -1.0 };
+                let bound = self.bound_of_candidate(rank, pairing);
                 let half_norm = self.rounder.center(simd, self.points, rank);
                 // The triangle inequality again, now for this one candidate.
                 let within = self.reach.max(self.block.radius + bound.sqrt());
@@ -231,6 +266,9 @@ impl<'a> Panel<'a> {
             if len == BATCH || (len > 0 && place + 1 == candidates.len()) {
                 self.screen_batch(simd, len, pairing);
                 (len, screened) = (0, true);
+            }
+            if self.passed.len() >= WAITING || place + 1 == candidates.len() {
+                self.confirm(simd, pairing);
             }
         }
         screened
@@ -276,7 +314,7 @@ impl<'a> Panel<'a> {
         while any_pass != 0 {
             let index = any_pass.trailing_zeros() as usize;
             any_pass &= any_pass - 1;
-            self.confirm(simd, index / GROUPS, first + index % GROUPS, !fails[index], pairing);
+            self.pass(simd, index / GROUPS, first + index % GROUPS, !fails[index], pairing);
         }
     }
 
@@ -309,38 +347,51 @@ impl<'a> Panel<'a> {
         sums
     }
 
-    /// Measures one candidate against the queries of a group whose bit is set in `passed`.
+    /// Notes the pairs of one candidate and the queries of a group whose bit is set in `lanes`.
     #[inline(always)]
-    fn confirm<S: Simd>(
+    fn pass<S: Simd>(
         &mut self,
         simd: S,
         place: usize,
         group: usize,
-        passed: u16,
+        mut lanes: u16,
         pairing: Pairing,
     ) {
         let Candidate { rank: candidate, label, .. } = self.batch[place];
-        let mut lanes = passed & !self.groups[group].has_label(simd, label).to_bitmask() as u16;
+        lanes &= !self.groups[group].has_label(simd, label).to_bitmask() as u16;
         if pairing == Pairing::Mutual {
             self.goal.prefetch(candidate);
         }
         while lanes != 0 {
-            let lane = lanes.trailing_zeros() as usize;
+            let query = group * WIDTH + lanes.trailing_zeros() as usize;
             lanes &= lanes - 1;
-            let Some(&query) = self.members.get(group * WIDTH + lane) else { break };
-            let [for_query, for_candidate] = &mut self.scratch;
+            let Some(&rank) = self.members.get(query) else { break };
+            self.goal.prefetch(rank);
+            self.passed.push([query as u32, candidate]);
+        }
+    }
+
+    /// Measures the pairs that have passed, and offers them.
+    #[inline(always)]
+    fn confirm<S: Simd>(&mut self, simd: S, pairing: Pairing) {
+        let [for_query, for_candidate] = &mut self.scratch;
+        for (next, &[place, candidate]) in self.passed.iter().enumerate() {
+            if let Some(&[ahead, _]) = self.passed.get(next + 2) {
+                self.queries.prefetch(self.members[ahead as usize]);
+            }
+            let (place, query) = (place as usize, self.members[place as usize]);
             let rows =
                 (self.queries.row(query, for_query), self.points.row(candidate, for_candidate));
             let key = pair_key::<S, Squares>(simd, rows.0, rows.1);
             if key <= self.goal.bound(query) {
                 self.goal.offer(query, candidate, key);
             }
-            let limit = &mut self.groups[group].half_limits[lane];
+            let limit = &mut self.groups[place / WIDTH].half_limits[place % WIDTH];
             *limit = limit.min(self.rounder.half_limit(self.goal.bound(query)));
             if pairing == Pairing::Mutual && key <= self.goal.bound(candidate) {
                 self.goal.offer(candidate, query, key);
-                self.batch[place].half_limit = self.rounder.half_limit(self.goal.bound(candidate));
             }
         }
+        self.passed.clear();
     }
 }

@@ -34,11 +34,9 @@ impl Plane {
             sides.par_sort_unstable_by_key(|side| points.distinct.first_row(rank(side) as usize));
         }
         sides.par_chunks_mut(512).try_for_each(|sides| {
-            let mut scratch = points.rows.scratch();
-            vectorized!(simd => for next in 0..sides.len() {
-                sides.get(next + 4).inspect(|ahead| points.prefetch(rank(ahead)));
-                sides[next].0 = self.side(simd, points.row(rank(&sides[next]), &mut scratch));
-            });
+            let mut measured = vec![0.0; sides.len()];
+            self.measure(points, sides.iter().map(rank), &mut measured);
+            sides.iter_mut().zip(measured).for_each(|(side, measured)| side.0 = measured);
             run.check()
         })?;
         if !points.rows.fit_in_memory() {
@@ -48,8 +46,22 @@ impl Plane {
         Ok(sides)
     }
 
+    /// Fills in the side of each of the `ranks`.
+    pub fn measure(
+        &self,
+        points: Points,
+        ranks: impl Iterator<Item = u32> + Clone,
+        sides: &mut [f64],
+    ) {
+        let (mut scratch, mut ahead) = (points.rows.scratch(), ranks.clone().skip(4));
+        vectorized!(simd => for (rank, side) in ranks.zip(sides) {
+            ahead.next().inspect(|&rank| points.prefetch(rank));
+            *side = self.side(simd, points.row(rank, &mut scratch));
+        });
+    }
+
     #[inline(always)]
-    fn between<S: Simd>(simd: S, low: &[f64], high: &[f64]) -> Self {
+    pub fn between<S: Simd>(simd: S, low: &[f64], high: &[f64]) -> Self {
         Self {
             middle: low.iter().zip(high).map(|(low, high)| 0.5 * (low + high)).collect(),
             normal: low.iter().zip(high).map(|(low, high)| high - low).collect(),

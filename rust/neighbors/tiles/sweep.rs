@@ -41,9 +41,11 @@ impl Task<'_> {
     }
 
     /// Screens those of the `ranks` that are `wanted` and lie in this task's stretch of the rows.
+    /// `home` is a block that holds them all.
     pub fn screen(
         &mut self,
         ranks: &[u32],
+        home: Option<&Block>,
         wanted: impl Fn(u32) -> bool,
         pairing: Pairing,
     ) -> Result<()> {
@@ -53,6 +55,9 @@ impl Task<'_> {
         };
         self.candidates.clear();
         self.candidates.extend(ranks.iter().filter(|&&rank| wanted(rank) && is_here(rank)));
+        if let Some(home) = home {
+            self.panel.sift(&mut self.candidates, home, pairing);
+        }
         self.panel.screen(&self.candidates, pairing);
         self.run.check()
     }

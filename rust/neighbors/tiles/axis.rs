@@ -1,0 +1,55 @@
+//! Keeps two distant blocks apart by their shadows on the line through their centres.
+//!
+//! In many columns a block's radius says little, because a point reaches only a small share of it
+//! in any one direction. No two points are nearer than their shadows.
+
+use super::blocks::Block;
+use super::plane::Plane;
+use super::{Goal, MARGIN};
+use crate::distance::Points;
+use crate::runtime::simd::vectorized;
+
+/// What a block of queries can reach in the direction of another block.
+pub struct Axis {
+    plane: Plane,
+    /// The distance between the centres, which is the unit of [`Plane::side`].
+    gap: f64,
+    /// The foremost shadow of a query, and the farthest that any query's bound reaches.
+    front: f64,
+    reach: f64,
+}
+
+impl Axis {
+    pub fn new(
+        (queries, members, block): (Points, &[u32], &Block),
+        other: &Block,
+        goal: &dyn Goal,
+    ) -> Self {
+        let gap = block.distance_to(&other.center);
+        let plane = vectorized!(simd => Plane::between(simd, &block.center, &other.center));
+        let mut axis = Self { plane, gap, front: f64::NEG_INFINITY, reach: f64::NEG_INFINITY };
+        let slack = (MARGIN - 1.0) * (gap + block.radius + other.radius);
+        for (shadow, &rank) in axis.shadows(queries, members).into_iter().zip(members) {
+            // The root of a negative bound is NaN, which `max` ignores.
+            axis.front = axis.front.max(shadow + slack);
+            axis.reach = axis.reach.max(shadow + slack + goal.bound(rank).sqrt() * MARGIN);
+        }
+        axis
+    }
+
+    /// Keeps the candidates that a query may want, or that may want a query within their `bound`.
+    pub fn sift(&self, points: Points, candidates: &mut Vec<u32>, bound: impl Fn(u32) -> f64) {
+        let mut shadows = self.shadows(points, candidates).into_iter();
+        candidates.retain(|&rank| {
+            let reach = self.reach.max(self.front + bound(rank).sqrt() * MARGIN);
+            shadows.next().is_some_and(|shadow| shadow <= reach)
+        });
+    }
+
+    fn shadows(&self, points: Points, ranks: &[u32]) -> Vec<f64> {
+        let mut shadows = vec![0.0; ranks.len()];
+        self.plane.measure(points, ranks.iter().copied(), &mut shadows);
+        shadows.iter_mut().for_each(|side| *side /= self.gap);
+        shadows
+    }
+}
