@@ -11,9 +11,6 @@ use crate::neighbors::neighbor::Sink;
 use crate::neighbors::{Fate, NeighborLists};
 use crate::runtime::Run;
 
-/// A list that falls below this length is searched again.
-const SHORTEST_LIST: usize = 2;
-
 pub struct Kept {
     blocks: Blocks,
     /// How many points there were when the blocks were built.
@@ -67,9 +64,9 @@ impl Kept {
         };
         // A hub that moves usually returns to the lists that it left, so hubs go first.
         search_open_lists()?;
-        let depleted =
-            (0..points.len() as u32).filter(|&rank| self.lists.of(rank).len() < SHORTEST_LIST);
-        depleted.for_each(|rank| self.lists.reopen(rank));
+        let emptied =
+            (0..points.len() as u32).filter(|&rank| self.lists.of(rank).len() == 0);
+        emptied.for_each(|rank| self.lists.reopen(rank));
         search_open_lists()?;
         let deliver = |sink: Sink| {
             tiles.deliver_by_vertex(&self.lists, sink);

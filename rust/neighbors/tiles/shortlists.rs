@@ -22,12 +22,13 @@ pub struct Shortlists {
 struct Head {
     /// The bits of the largest key that can still enter, so that most offers need no lock.
     bound: AtomicU64,
-    len: Mutex<u32>,
+    len: AtomicU32,
+    lock: Mutex<()>,
 }
 
 impl Shortlists {
     pub fn new(len: usize, k: usize) -> Result<Self> {
-        let head = |_| Head { bound: f64::INFINITY.to_bits().into(), len: Mutex::new(0) };
+        let head = |_| Head { bound: f64::INFINITY.to_bits().into(), len: 0.into(), lock: Mutex::new(()) };
         let (keys, ranks) = (memory::zeros(len, k)?, memory::zeros(len, k)?);
         Ok(Self { k, heads: (0..len).map(head).collect(), keys, ranks })
     }
@@ -46,7 +47,7 @@ impl Shortlists {
 
     /// What one point has found, nearest first. Not to be called while offers are being made.
     pub fn of(&self, point: u32) -> impl ExactSizeIterator<Item = Neighbor> + Clone {
-        let len = *self.heads[point as usize].len.lock().unwrap_or_else(PoisonError::into_inner);
+        let len = self.heads[point as usize].len.load(Relaxed);
         let (keys, ranks) = self.places(point);
         keys.iter().zip(ranks).take(len as usize).map(|(key, rank)| {
             Neighbor::ranked(f64::from_bits(key.load(Relaxed)), rank.load(Relaxed))
@@ -63,12 +64,19 @@ impl Shortlists {
             let Some(new) = new else { return };
             let listed = self.of(old as u32);
             let was_full = listed.len() == self.k;
-            let kept = listed.filter_map(|n| Some((new_ranks[n.rank as usize]?, n.key)));
+            // New ranks order as the old ones did, so the list stays sorted.
+            let kept = listed.filter_map(|n| Some((n.key, new_ranks[n.rank as usize]?)));
+            let (keys, ranks) = lists.places(new);
+            let mut len = 0;
+            for (key, rank) in kept {
+                keys[len].store(key.to_bits(), Relaxed);
+                ranks[len].store(rank, Relaxed);
+                len += 1;
+            }
+            lists.heads[new as usize].len.store(len as u32, Relaxed);
             // A full list may have turned away a point that ties with its last.
-            let has_room = was_full && kept.clone().count() < self.k;
             let bound = self.bound(old as u32);
-            lists.set_bound(new, if has_room { bound.next_down() } else { bound });
-            kept.for_each(|(other, key)| lists.offer(new, other, key));
+            lists.set_bound(new, if was_full && len < self.k { bound.next_down() } else { bound });
         });
         Ok(lists)
     }
@@ -110,10 +118,11 @@ impl Goal for Shortlists {
     }
 
     fn offer(&self, point: u32, other: u32, key: f64) {
-        let mut len = self.heads[point as usize].len.lock().unwrap_or_else(PoisonError::into_inner);
+        let head = &self.heads[point as usize];
+        let _guard = head.lock.lock().unwrap_or_else(PoisonError::into_inner);
         let (keys, ranks) = self.places(point);
         let entry = |place: usize| (keys[place].load(Relaxed), ranks[place].load(Relaxed));
-        let (held, offered) = (*len as usize, (key.to_bits(), other));
+        let (held, offered) = (head.len.load(Relaxed) as usize, (key.to_bits(), other));
         let mut place = keys[..held].iter().filter(|held| held.load(Relaxed) < offered.0).count();
         while place < held && entry(place) < offered {
             place += 1;
@@ -128,7 +137,7 @@ impl Goal for Shortlists {
             ranks[place].store(moving.1, Relaxed);
             moving = displaced;
         }
-        *len += u32::from(held < self.k);
+        head.len.store(self.k.min(held + 1) as u32, Relaxed);
         if held + 1 >= self.k {
             self.set_bound(point, f64::from_bits(entry(self.k - 1).0));
         }
