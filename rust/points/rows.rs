@@ -215,6 +215,9 @@ impl<'a> Rows<'a> {
     #[inline(always)]
     pub fn prefetch(&self, row: usize) {
         let columns = self.columns();
+        if let Some(scales) = &self.to_unit_length {
+            memory::prefetch(&scales[row..][..1]);
+        }
         match self.added_row(row) {
             Some(added) => memory::prefetch(added),
             None => with_values!(&self.matrix.values, values => {

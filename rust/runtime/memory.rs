@@ -4,8 +4,10 @@ use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use bytemuck::{Pod, Zeroable};
+use rayon::prelude::*;
 
 use super::pages::prefer_huge_pages;
+use super::tasks::TASK;
 use crate::{Error, Result};
 
 /// The bytes of memory in this machine or container, unless `GRAFTWOOD_MEMORY` gives a number.
@@ -32,6 +34,17 @@ pub fn zeros<T: Zeroable>(rows: usize, columns: usize) -> Result<Vec<T>> {
     Ok(array)
 }
 
+/// `len` copies of `value`, or [`Error::OutOfMemory`].
+///
+/// All threads write them. [`zeros`] would use one for a type that is aligned to cache lines.
+pub fn filled<T: Copy + Send>(len: usize, value: T) -> Result<Vec<T>> {
+    let (mut array, bytes) = (Vec::<T>::new(), len as u128 * size_of::<T>() as u128);
+    array.try_reserve_exact(len).map_err(|_| Error::OutOfMemory { bytes })?;
+    prefer_huge_pages(array.as_mut_ptr().cast(), bytes as usize);
+    array.par_extend(rayon::iter::repeat_n(value, len).with_min_len(TASK));
+    Ok(array)
+}
+
 /// Lets many threads write to scattered places of `array`.
 pub fn shared_u32(array: &mut [u32]) -> &[AtomicU32] {
     // SAFETY: `AtomicU32` has the layout of `u32`, and the exclusive borrow keeps plain access out.
@@ -50,35 +63,36 @@ pub fn shared_bits<T: Pod>(array: &mut [T]) -> &[AtomicU64] {
 /// Asks the processor to start loading `items` into its cache.
 #[inline(always)]
 pub fn prefetch<T>(items: &[T]) {
-    #[cfg(target_arch = "x86_64")]
-    for line in cache_lines(items) {
-        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+    for_each_line(items, |_line| {
+        #[cfg(target_arch = "x86_64")]
         // SAFETY: every x86-64 processor has SSE, and a prefetch neither reads nor faults.
-        unsafe { _mm_prefetch::<_MM_HINT_T1>(line) };
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = items;
+        unsafe {
+            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(_line);
+        }
+    });
 }
 
 /// Like [`prefetch`], but also takes `items` away from the other cores' caches.
 #[inline(always)]
 pub fn prefetch_to_write<T>(items: &[T]) {
-    #[cfg(target_arch = "x86_64")]
-    for line in cache_lines(items) {
+    for_each_line(items, |_line| {
+        #[cfg(target_arch = "x86_64")]
         // SAFETY: this neither reads nor faults, and an x86-64 processor without it ignores it.
         unsafe {
-            std::arch::asm!("prefetchw [{}]", in(reg) line, options(nostack, preserves_flags, readonly))
-        };
-    }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = items;
+            std::arch::asm!("prefetchw [{}]", in(reg) _line, options(nostack, preserves_flags, readonly));
+        }
+    });
 }
 
-#[cfg(target_arch = "x86_64")]
+/// Visits an address in each cache line of `items`.
 #[inline(always)]
-fn cache_lines<T>(items: &[T]) -> impl Iterator<Item = *const i8> {
+fn for_each_line<T>(items: &[T], visit: impl Fn(*const i8)) {
     let (start, len) = (items.as_ptr().cast::<i8>(), size_of_val(items));
+    for offset in (0..len).step_by(64) {
+        visit(start.wrapping_add(offset));
+    }
     // Unless they start with a line, their last byte may lie in one more.
-    let last = (len > size_of::<T>()).then(|| len - 1);
-    (0..len).step_by(64).chain(last).map(move |offset| start.wrapping_add(offset))
+    if items.len() > 1 {
+        visit(start.wrapping_add(len - 1));
+    }
 }

@@ -1,5 +1,6 @@
 //! Whom each vertex introduces to each other in a round: those it lists, and those that list it.
 
+use bytemuck::Zeroable;
 use rayon::prelude::*;
 
 use super::join::{Circle, MAX_CIRCLE};
@@ -13,7 +14,8 @@ const SIDE: usize = MAX_CIRCLE / 2 - 1;
 /// For each vertex, its old members and its new ones.
 pub struct Circles(Vec<[Side; 2]>);
 
-#[derive(Clone, Copy, bytemuck::Zeroable)]
+#[derive(Clone, Copy, Zeroable)]
+#[repr(align(64))]
 struct Side {
     members: [u32; SIDE],
     len: u32,
@@ -35,19 +37,23 @@ impl Side {
 }
 
 impl Circles {
-    /// Entries that find room in their own vertex's circle are new no longer.
-    pub fn draw(lists: &mut Lists, run: &Run) -> Result<Self> {
-        let n = lists.entries.len() / lists.len;
-        let mut circles = memory::zeros::<[Side; 2]>(n, 1)?;
-        let bounds: Vec<f32> =
-            lists.entries.par_chunks(lists.len).map(|list| list[lists.len - 1].key()).collect();
+    pub fn new(vertices: usize) -> Result<Self> {
+        memory::filled(vertices, Zeroable::zeroed()).map(Self)
+    }
+
+    /// Draws every circle anew. Entries that find room in their own vertex's are new no longer.
+    pub fn draw(&mut self, lists: &mut Lists, run: &Run) -> Result<()> {
+        let (n, len) = (self.0.len(), lists.len);
+        let entries = lists.entries_mut();
+        let bounds: Vec<f32> = entries.par_chunks(len).map(|list| list[len - 1].key()).collect();
         // Each thread reads every list in order and keeps what is for its own circles, so a full
         // circle has the same members for any number of threads.
         let share = n.div_ceil(rayon::current_num_threads());
-        circles.par_chunks_mut(share).enumerate().try_for_each(|(thread, circles)| {
+        self.0.par_chunks_mut(share).enumerate().try_for_each(|(thread, circles)| {
             let first = thread * share;
-            let all_lists = lists.entries.chunks(lists.len);
+            let all_lists = entries.chunks(len);
             for (circle, list) in circles.iter_mut().zip(all_lists.clone().skip(first)) {
+                circle.iter_mut().for_each(|side| side.len = 0);
                 for entry in list.iter().filter(|entry| !entry.is_empty()) {
                     circle[usize::from(entry.is_new())].add(entry.vertex());
                 }
@@ -66,13 +72,13 @@ impl Circles {
             }
             Ok(())
         })?;
-        lists.entries.par_chunks_mut(lists.len).for_each(|list| {
+        entries.par_chunks_mut(len).for_each(|list| {
             list.iter_mut()
                 .filter(|entry| entry.is_new())
                 .take(SIDE)
                 .for_each(|entry| entry.retire());
         });
-        Ok(Self(circles))
+        Ok(())
     }
 
     pub fn of(&self, vertex: usize) -> Circle<'_> {

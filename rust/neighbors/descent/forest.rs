@@ -1,7 +1,6 @@
 //! Random-projection trees (Dasgupta and Freund, 2008), of which only the leaves are kept.
 
-use bytemuck::Zeroable;
-use fearless_simd::{i32x16, prelude::*};
+use fearless_simd::prelude::*;
 use rayon::prelude::*;
 
 use super::sketch::{Sketch, Wide};
@@ -56,8 +55,9 @@ fn split(sketch: &Sketch, items: &mut [u64], mut random: Random, run: &Run) -> R
     }
     let first = random.below(len);
     let ends = [first, (first + 1 + random.below(len - 1)) % len].map(|place| items[place] as u32);
+    let direction = vectorized!(simd => sketch.direction(simd, ends));
     items.par_chunks_mut(TASK).try_for_each(|items| {
-        vectorized!(simd => project(simd, sketch, ends, items));
+        vectorized!(simd => project(simd, sketch, &direction, items));
         run.check()
     })?;
     let low_len = low_len(len);
@@ -70,24 +70,12 @@ fn split(sketch: &Sketch, items: &mut [u64], mut random: Random, run: &Run) -> R
 }
 
 #[inline(always)]
-fn project<S: Simd>(simd: S, sketch: &Sketch, ends: [u32; 2], items: &mut [u64]) {
-    let mut rows = vec![Wide::zeroed(); 3 * sketch.row_len];
-    let (from, rest) = rows.split_at_mut(sketch.row_len);
-    let (to, row) = rest.split_at_mut(sketch.row_len);
-    sketch.read(simd, ends[0], from);
-    sketch.read(simd, ends[1], to);
-    let unit = |row: u32| sketch.scales[row as usize].unit;
+fn project<S: Simd>(simd: S, sketch: &Sketch, direction: &[Wide], items: &mut [u64]) {
     for place in 0..items.len() {
         items.get(place + 8).inspect(|&&ahead| sketch.prefetch(ahead as u32));
         let vertex = items[place] as u32;
-        sketch.read(simd, vertex, row);
-        let (mut with_from, mut with_to) = (i32x16::splat(simd, 0), i32x16::splat(simd, 0));
-        for (part, (from, to)) in row.iter().zip(from.iter().zip(&*to)) {
-            with_from += part.load(simd).pairwise_dot_product(from.load(simd));
-            with_to += part.load(simd).pairwise_dot_product(to.load(simd));
-        }
-        let along = unit(ends[1]) * with_to.reduce_sum() as f32
-            - unit(ends[0]) * with_from.reduce_sum() as f32;
-        items[place] = ordered_bits((along * unit(vertex)).into()) >> 32 << 32 | u64::from(vertex);
+        let product = sketch.product(simd, vertex, direction).reduce_sum();
+        let along = product as f32 * sketch.scales[vertex as usize].unit;
+        items[place] = ordered_bits(along.into()) >> 32 << 32 | u64::from(vertex);
     }
 }

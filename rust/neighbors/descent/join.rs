@@ -4,7 +4,7 @@ use bytemuck::Zeroable;
 use fearless_simd::{f32x16, i32x16, prelude::*, u32x16};
 use rayon::prelude::*;
 
-use super::lists::{Entry, Lists, insert};
+use super::lists::{Entry, LINE, Line, Lists, insert};
 use super::sketch::{Sketch, Wide};
 use crate::Result;
 use crate::runtime::simd::vectorized;
@@ -68,9 +68,9 @@ pub fn join_all<'a>(
 fn accept(lists: &mut Lists, offers: &[Vec<(u32, Entry)>]) {
     /// Nearby circles make offers to nearby vertices, so the threads take turns in runs this short.
     const RUN: usize = 64;
-    let (len, threads) = (lists.len, rayon::current_num_threads());
-    let mut owned: Vec<Vec<&mut [Entry]>> = (0..threads).map(|_| Vec::new()).collect();
-    for (number, run) in lists.entries.chunks_mut(RUN * len).enumerate() {
+    let (len, threads) = (lists.len / LINE, rayon::current_num_threads());
+    let mut owned: Vec<Vec<&mut [Line]>> = (0..threads).map(|_| Vec::new()).collect();
+    for (number, run) in lists.lines.chunks_mut(RUN * len).enumerate() {
         owned[number % threads].push(run);
     }
     owned.into_par_iter().enumerate().for_each(|(thread, mut runs)| {
@@ -85,11 +85,11 @@ fn accept(lists: &mut Lists, offers: &[Vec<(u32, Entry)>]) {
                 count += usize::from(run % threads == thread as u32);
             }
             let span = |place: u32| place as usize * len..(place as usize + 1) * len;
-            vectorized!(_ => for (next, &(run, place, entry)) in own[..count].iter().enumerate() {
-                if let Some(&(run, place, _)) = own[..count].get(next + 8) {
-                    memory::prefetch(&runs[run as usize][span(place)]);
+            vectorized!(simd => for (next, &(run, place, entry)) in own[..count].iter().enumerate() {
+                if let Some(&(run, place, _)) = own[..count].get(next + 16) {
+                    memory::prefetch_to_write(&runs[run as usize][span(place)]);
                 }
-                insert(&mut runs[run as usize][span(place)], entry);
+                insert(simd, &mut runs[run as usize][span(place)], entry);
             });
         }
     });
@@ -209,13 +209,15 @@ impl<'a> Join<'a> {
             let half_norms = f32x16::load_array_ref(simd, &self.half_norms[v]) + half_norm;
             let products: f32x16<S> = i32x16::load_array_ref(simd, products).to_float();
             let keys = (half_norms - units * products).abs();
-            let members = u32x16::load_array_ref(simd, &self.members[v]);
-            // This stays above zero in the lanes that match neither the member nor any entry.
-            let mut unlike = members ^ vertex;
-            for entry in list {
-                unlike = unlike.min(members ^ entry.vertex());
+            let doubled = u32x16::load_array_ref(simd, &self.members[v]) << 1;
+            // This stays above 1 in the lanes that match neither the member nor any entry.
+            let mut unlike = doubled ^ (vertex << 1);
+            for line in list.as_chunks::<LINE>().0 {
+                for entry in line {
+                    unlike = unlike.min(doubled ^ entry.doubled_vertex());
+                }
             }
-            let strangers = unlike.simd_ne(0) & keys.simd_le(list[list.len() - 1].key());
+            let strangers = unlike.simd_gt(1) & keys.simd_le(list[list.len() - 1].key());
             let mut lanes = strangers.to_bitmask() & ((1 << (others - 16 * v).min(16)) - 1);
             while lanes != 0 {
                 let lane = lanes.trailing_zeros() as usize % 16;

@@ -1,12 +1,15 @@
 //! Each vertex's best neighbours so far, by their keys in the sketch.
 
+use bytemuck::{Pod, Zeroable};
+use fearless_simd::{i64x8, prelude::*};
 use rayon::prelude::*;
 
 use crate::Result;
 use crate::runtime::memory;
 
 /// A key's bits, above a vertex, above a bit that says that it has been in no round yet.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, bytemuck::Zeroable)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Pod, Zeroable)]
+#[repr(transparent)]
 pub struct Entry(u64);
 
 impl Entry {
@@ -30,6 +33,12 @@ impl Entry {
         self.0 as u32 >> 1
     }
 
+    /// Twice its vertex, or one more.
+    #[inline(always)]
+    pub fn doubled_vertex(self) -> u32 {
+        self.0 as u32
+    }
+
     pub fn is_new(self) -> bool {
         self.0 & 1 == 1
     }
@@ -43,24 +52,43 @@ impl Entry {
     }
 }
 
+const VERTEX_BITS: i64 = 0xffff_fffe;
+
+/// Entries in a [`Line`].
+pub const LINE: usize = 8;
+
+/// Part of a list that fills one vector, and one cache line.
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(64))]
+pub struct Line([Entry; LINE]);
+
 pub struct Lists {
-    /// Places per vertex.
+    /// Places per vertex: whole lines.
     pub len: usize,
-    pub entries: Vec<Entry>,
+    pub lines: Vec<Line>,
 }
 
 impl Lists {
+    /// Empty lists with at least `len` places each.
     pub fn new(vertices: usize, len: usize) -> Result<Self> {
-        let mut entries = memory::zeros(vertices, len)?;
-        entries.par_chunks_mut(1 << 14).for_each(|entries| entries.fill(Entry::EMPTY));
-        Ok(Self { len, entries })
+        let lines = memory::filled(vertices * len.div_ceil(LINE), Line([Entry::EMPTY; LINE]))?;
+        Ok(Self { len: len.next_multiple_of(LINE), lines })
+    }
+
+    fn entries(&self) -> &[Entry] {
+        bytemuck::cast_slice(&self.lines)
+    }
+
+    pub fn entries_mut(&mut self) -> &mut [Entry] {
+        bytemuck::cast_slice_mut(&mut self.lines)
     }
 
     /// The same lists with room for half as many again, and with every entry new.
     pub fn longer(self) -> Result<Self> {
-        let mut longer = Self::new(self.entries.len() / self.len, self.len + self.len / 2)?;
+        let mut longer = Self::new(self.entries().len() / self.len, self.len + self.len / 2)?;
+        let len = longer.len;
         let lists =
-            longer.entries.par_chunks_mut(longer.len).zip(self.entries.par_chunks(self.len));
+            longer.entries_mut().par_chunks_mut(len).zip(self.entries().par_chunks(self.len));
         lists.for_each(|(longer, list)| {
             for (place, entry) in longer.iter_mut().zip(list).filter(|(_, entry)| !entry.is_empty())
             {
@@ -72,7 +100,7 @@ impl Lists {
 
     #[inline(always)]
     pub fn list(&self, vertex: u32) -> &[Entry] {
-        &self.entries[vertex as usize * self.len..][..self.len]
+        &self.entries()[vertex as usize * self.len..][..self.len]
     }
 
     /// The vertices in one list, nearest first.
@@ -82,21 +110,25 @@ impl Lists {
 
     /// Whether every list has at least `count` entries.
     pub fn all_hold(&self, count: usize) -> bool {
-        self.entries.par_chunks(self.len).all(|list| !list[count - 1].is_empty())
+        self.entries().par_chunks(self.len).all(|list| !list[count - 1].is_empty())
     }
 }
 
-/// Puts an entry in its place in a sorted list, unless its vertex is there already.
+/// Puts a new entry in its place in a sorted list, unless its vertex is there already.
 #[inline(always)]
-pub fn insert(list: &mut [Entry], entry: Entry) {
-    let is_held =
-        list.iter().fold(false, |is_held, held| is_held | (held.vertex() == entry.vertex()));
-    if is_held || entry > list[list.len() - 1] {
-        return;
+pub fn insert<S: Simd>(simd: S, list: &mut [Line], entry: Entry) {
+    let mut is_held = false;
+    for line in &*list {
+        let held = i64x8::load_array_ref(simd, bytemuck::cast_ref(line));
+        is_held |= ((held ^ entry.0 as i64) & VERTEX_BITS).simd_eq(0).any_true();
     }
+    let entry = std::hint::select_unpredictable(is_held, i64::MAX, entry.0 as i64);
     // Each place takes the middle one of itself, the place before and the entry: no branch.
-    let mut before = Entry(0);
-    for place in list {
-        (*place, before) = (entry.max(before).min(*place), *place);
+    let mut before = i64x8::splat(simd, 0);
+    for line in list {
+        let held = i64x8::load_array_ref(simd, bytemuck::cast_ref(line));
+        let moved_up = before.slide::<{ LINE - 1 }>(held);
+        held.min(moved_up.max(entry)).store_array(bytemuck::cast_mut(line));
+        before = held;
     }
 }

@@ -10,27 +10,21 @@ mod circles;
 mod forest;
 mod join;
 mod lists;
+mod measure;
 mod sample;
 mod sketch;
-
-use std::ops::Range;
-
-use rayon::prelude::*;
 
 use self::circles::Circles;
 use self::join::{Circle, join_all};
 use self::lists::Lists;
 use self::sample::Sample;
 use self::sketch::Sketch;
-use super::neighbor::{Neighbor, Sink, keep_nearest};
+use super::neighbor::{Neighbor, Sink};
 use super::tiles::Tiles;
 use super::vertex_of_rank;
 use crate::Result;
 use crate::distance::Points;
-use crate::distance::kernel::{Squares, pair_key};
-use crate::points::Distinct;
-use crate::runtime::simd::vectorized;
-use crate::runtime::{Run, memory};
+use crate::runtime::Run;
 
 /// Trees that seed the lists. Every other one is regrown from the one before.
 const TREES: u64 = 16;
@@ -40,9 +34,6 @@ const SHORTEST_LIST: usize = 16;
 
 /// A pair costs about this many times what it costs the tiles.
 const COST_OF_A_PAIR: usize = 10;
-
-/// Lists that one task measures.
-const TASK: usize = 128;
 
 /// Points ready for approximate search, with their vertices in the order of the first tree.
 pub struct Descent<'a> {
@@ -69,7 +60,8 @@ impl<'a> Descent<'a> {
     pub fn search_all(&self, k: usize, sink: Sink, run: &Run) -> Result<bool> {
         let vertices = vertex_of_rank(&self.ranks);
         if let Some(lists) = self.descend(k, &vertices, run)? {
-            return self.measure(&lists, k, sink, run).map(|()| false);
+            return measure::deliver((self.points, &self.ranks), &lists, k, sink, run)
+                .map(|()| false);
         }
         let tiles = Tiles::build(self.points, run)?;
         run.phase("neighbors", self.ranks.len());
@@ -94,10 +86,10 @@ impl<'a> Descent<'a> {
             };
             pairs += self.seed(&mut lists, &order, run)?;
         }
-        let mut last_recall = 0.0;
+        let (mut circles, mut last_recall) = (Circles::new(n)?, 0.0);
         for round in TREES.. {
             run.phase("neighbors", n);
-            let circles = Circles::draw(&mut lists, run)?;
+            circles.draw(&mut lists, run)?;
             pairs += join_all(&self.sketch, &mut lists, n, |vertex| circles.of(vertex), run)?;
             let listed =
                 |rank: u32| lists.of(vertices[rank as usize]).map(|v| self.ranks[v as usize]);
@@ -130,72 +122,6 @@ impl<'a> Descent<'a> {
             run,
         )
     }
-
-    /// Measures the best few of each list exactly, and gives `sink` the nearest `k` of them.
-    fn measure(&self, lists: &Lists, k: usize, sink: Sink, run: &Run) -> Result<()> {
-        run.phase("distances", self.ranks.len());
-        // Neighbours' vertices are close together, so rows are looked up by vertex from here on.
-        let rows =
-            self.ranks.iter().map(|&rank| self.points.distinct.first_row(rank as usize) as u32);
-        let points = Points { distinct: &Distinct::listing(rows.collect()), ..self.points };
-        let len = sample::measured(k);
-        let vertices: Vec<u32> = (0..points.len() as u32).collect();
-        // Each batch of a file costs a pass over it. In memory, small batches keep `keys` small.
-        let batch_len =
-            if points.rows.fit_in_memory() { 512 * TASK } else { points.rows.at_once() };
-        for batch in vertices.chunks(batch_len) {
-            let mut keys = memory::zeros::<f64>(batch.len(), len)?;
-            points.in_memory(batch, run, |own| {
-                points.rows.stretches().iter().try_for_each(|stretch| {
-                    let tasks = keys.par_chunks_mut(TASK * len).zip(batch.par_chunks(TASK));
-                    tasks.try_for_each(|(keys, vertices)| {
-                        let listed =
-                            vertices.iter().map(|&vertex| (vertex, lists.of(vertex).take(len)));
-                        measure_pairs([own, points], stretch, listed.zip(keys.chunks_mut(len)));
-                        run.check()
-                    })
-                })
-            })?;
-            keys.par_chunks(len).zip(batch).for_each_init(Vec::new, |found, (keys, &own)| {
-                let neighbor =
-                    |(vertex, &key)| Neighbor { key, rank: self.ranks[vertex as usize], vertex };
-                found.clear();
-                found.extend(lists.of(own).zip(keys).map(neighbor));
-                keep_nearest(found, k);
-                sink(own as usize, found);
-            });
-            run.advance(batch.len());
-        }
-        Ok(())
-    }
-}
-
-/// Fills in the key from each vertex to those of its listed vertices whose rows lie in `stretch`.
-fn measure_pairs<'k>(
-    [own, points]: [Points; 2],
-    stretch: &Range<usize>,
-    lines: impl Iterator<Item = ((u32, impl Iterator<Item = u32>), &'k mut [f64])>,
-) {
-    let mut pairs = Vec::new();
-    for ((vertex, listed), keys) in lines {
-        let is_here =
-            |&(other, _): &(u32, _)| stretch.contains(&points.distinct.first_row(other as usize));
-        pairs.extend(listed.zip(keys).filter(is_here).map(|(other, key)| (vertex, other, key)));
-    }
-    let [mut for_own, mut for_other] = [points.rows.scratch(), points.rows.scratch()];
-    // About as many rows ahead as the processor can have on their way at once.
-    let ahead = (1024 / points.columns()).clamp(2, 16);
-    vectorized!(simd => {
-        let (mut row, mut loaded): (&[f64], _) = (&[], None);
-        for next in 0..pairs.len() {
-            pairs.get(next + ahead).inspect(|(_, other, _)| points.prefetch(*other));
-            let (vertex, other, key) = &mut pairs[next];
-            if loaded.replace(*vertex) != Some(*vertex) {
-                row = own.row(*vertex, &mut for_own);
-            }
-            **key = pair_key::<_, Squares>(simd, row, points.row(*other, &mut for_other));
-        }
-    });
 }
 
 fn list_len(k: usize) -> usize {

@@ -1,7 +1,7 @@
 //! The rows as small integers: a byte a value where that is fine enough, and two elsewhere.
 
 use bytemuck::{Pod, Zeroable};
-use fearless_simd::{f64x8, i8x32, i16x32, prelude::*};
+use fearless_simd::{f64x8, i8x32, i16x32, i32x16, prelude::*};
 use rayon::prelude::*;
 
 use super::sample::Sample;
@@ -77,7 +77,7 @@ impl Sketch {
     }
 
     fn zeroed(len: usize, row_len: usize, row_bytes: usize) -> Result<Self> {
-        let bytes = memory::zeros((len * row_bytes).div_ceil(size_of::<Wide>()), 1)?;
+        let bytes = memory::filled((len * row_bytes).div_ceil(size_of::<Wide>()), Wide::zeroed())?;
         Ok(Self { row_len, row_bytes, bytes, scales: memory::zeros(len, 1)? })
     }
 
@@ -109,11 +109,48 @@ impl Sketch {
         if self.row_bytes == size_of_val(wide) {
             return bytemuck::cast_slice_mut(wide).copy_from_slice(self.stored(row));
         }
-        for (wide, bytes) in wide.iter_mut().zip(self.stored(row).as_chunks::<WIDTH>().0) {
-            let (low, high) = i8x32::load_array_ref(simd, bytes).widen();
-            low.combine(high).store_array(&mut wide.0);
+        for (wide, bytes) in wide.iter_mut().zip(self.stored(row).as_chunks().0) {
+            widen(simd, bytes).store_array(&mut wide.0);
         }
     }
+
+    /// The lanes of this add up to the product of a row's integers with `other`.
+    #[inline(always)]
+    pub fn product<S: Simd>(&self, simd: S, row: u32, other: &[Wide]) -> i32x16<S> {
+        let (stored, mut sums) = (self.stored(row), i32x16::splat(simd, 0));
+        if self.row_bytes == size_of_val(other) {
+            for (part, other) in bytemuck::cast_slice::<_, Wide>(stored).iter().zip(other) {
+                sums += part.load(simd).pairwise_dot_product(other.load(simd));
+            }
+        } else {
+            for (bytes, other) in stored.as_chunks().0.iter().zip(other) {
+                sums += widen(simd, bytes).pairwise_dot_product(other.load(simd));
+            }
+        }
+        sums
+    }
+
+    /// The direction from one row to another, as integers.
+    #[inline(always)]
+    pub fn direction<S: Simd>(&self, simd: S, ends: [u32; 2]) -> Vec<Wide> {
+        let (mut row, mut offsets) =
+            (vec![Wide::zeroed(); self.row_len], vec![0.0; self.row_len * WIDTH]);
+        for (end, sign) in ends.into_iter().zip([-1.0, 1.0]) {
+            self.read(simd, end, &mut row);
+            let unit = sign * f64::from(self.scales[end as usize].unit);
+            for (offset, &integer) in offsets.iter_mut().zip(bytemuck::cast_slice::<_, i16>(&row)) {
+                *offset += unit * f64::from(integer);
+            }
+        }
+        round(simd, &offsets, false, bytemuck::cast_slice_mut(&mut row));
+        row
+    }
+}
+
+#[inline(always)]
+fn widen<S: Simd>(simd: S, bytes: &[i8; WIDTH]) -> i16x32<S> {
+    let (low, high) = i8x32::load_array_ref(simd, bytes).widen();
+    low.combine(high)
 }
 
 /// The centre and size of the data, and the precision that it needs, judged from the sample.

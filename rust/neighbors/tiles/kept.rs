@@ -64,8 +64,7 @@ impl Kept {
         };
         // A hub that moves usually returns to the lists that it left, so hubs go first.
         search_open_lists()?;
-        let emptied =
-            (0..points.len() as u32).filter(|&rank| self.lists.of(rank).len() == 0);
+        let emptied = (0..points.len() as u32).filter(|&rank| self.lists.of(rank).len() == 0);
         emptied.for_each(|rank| self.lists.reopen(rank));
         search_open_lists()?;
         let deliver = |sink: Sink| {

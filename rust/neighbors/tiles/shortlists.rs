@@ -28,7 +28,8 @@ struct Head {
 
 impl Shortlists {
     pub fn new(len: usize, k: usize) -> Result<Self> {
-        let head = |_| Head { bound: f64::INFINITY.to_bits().into(), len: 0.into(), lock: Mutex::new(()) };
+        let head =
+            |_| Head { bound: f64::INFINITY.to_bits().into(), len: 0.into(), lock: Mutex::new(()) };
         let (keys, ranks) = (memory::zeros(len, k)?, memory::zeros(len, k)?);
         Ok(Self { k, heads: (0..len).map(head).collect(), keys, ranks })
     }
