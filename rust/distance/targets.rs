@@ -1,6 +1,7 @@
 //! Keys from one row to many: the inner loop of the distance matrix, of Prim and of a full scan.
 
 use fearless_simd::prelude::*;
+use rayon::prelude::*;
 
 use super::Space;
 use super::kernel::{self, LANES, Lanes, Norm, with_norm};
@@ -9,6 +10,9 @@ use crate::runtime::simd::vectorized;
 
 /// This many groups of eight targets are summed at once, to hide the latency of addition.
 const GROUPS: usize = 2;
+
+/// About how many columns of a batch one task lays out.
+const TASK: usize = 1024;
 
 /// Measuring from this many rows at once reads the targets that much less often.
 pub const SOURCES: usize = 4;
@@ -30,16 +34,20 @@ impl<'a> Targets<'a> {
             return Self { space, members, lanes: Vec::new(), columns: 0 };
         };
         let columns = rows.columns();
-        let lanes = vec![Default::default(); members.len().div_ceil(Self::BATCH) * columns];
-        let mut targets = Self { space, members, lanes, columns };
-        let mut scratch = rows.scratch();
-        for target in 0..targets.len() {
-            let row = rows.row(targets.members[target] as usize, &mut scratch);
-            for (column, &value) in row.iter().enumerate() {
-                *targets.cell(target, column) = value;
-            }
-        }
-        targets
+        let mut lanes =
+            vec![<[Lanes; GROUPS]>::default(); members.len().div_ceil(Self::BATCH) * columns];
+        let batches = lanes.par_chunks_mut(columns).zip(members.par_chunks(Self::BATCH));
+        batches.with_min_len((TASK / columns).max(1)).for_each_init(
+            || rows.scratch(),
+            |scratch, (batch, members)| {
+                for (target, &member) in members.iter().enumerate() {
+                    for (column, &value) in rows.row(member as usize, scratch).iter().enumerate() {
+                        batch[place_of(column, columns)][target / LANES].0[target % LANES] = value;
+                    }
+                }
+            },
+        );
+        Self { space, members, lanes, columns }
     }
 
     pub fn len(&self) -> usize {
@@ -124,6 +132,7 @@ fn keys_to_lanes<S: Simd, N: Norm, const LINES: usize>(
 ) {
     let columns = N::columns(sources[0].len());
     sources.iter_mut().for_each(|source| *source = &source[..columns]);
+    let one = std::hint::black_box(1.0);
     let (mut filled, len) = (0, keys[0].len());
     for batch in lanes.chunks_exact(columns).take((skipped + len).div_ceil(Targets::BATCH)) {
         // With fewer lines the spare vectors repeat others, and the compiler drops them.
@@ -133,7 +142,15 @@ fn keys_to_lanes<S: Simd, N: Norm, const LINES: usize>(
             #[inline(always)]
             |vector, column| {
                 let targets = batch[place_of(column, columns)][vector % GROUPS].load(simd);
-                targets - sources[vector / GROUPS % LINES][column]
+                let source = sources[vector / GROUPS % LINES][column];
+                // Some processors multiply and add in separate units. Subtracting with the
+                // multiplier half the time keeps both busy, and gives the same bits.
+                let has_fused = S::f64s::LEN > 2;
+                if has_fused && vector % 2 == 0 {
+                    targets.mul_sub(one, source)
+                } else {
+                    targets - source
+                }
             },
         );
         let count = (len - filled).min(Targets::BATCH - skipped);

@@ -135,11 +135,24 @@ impl<'a> Output<'a> {
     fn store(&self, query: usize, copies: &[u32], found: &[Neighbor]) {
         let span = query * self.k..(query + 1) * self.k;
         let (indices, distances) = (&self.indices[span.clone()], &self.distances[span]);
+        let set = |place: usize, row: u32, distance: f64| {
+            indices[place].store(row.into(), Relaxed);
+            distances[place].store(distance.to_bits(), Relaxed);
+        };
+        if !self.distinct.has_copies() && found.len() == self.k {
+            for (place, neighbor) in found.iter().enumerate() {
+                set(
+                    place,
+                    self.first_rows[neighbor.vertex as usize],
+                    self.space.distance(neighbor.key),
+                );
+            }
+            return;
+        }
         let mut filled = 0;
         let mut put = |rows: &[u32], distance: f64| {
             for &row in rows.iter().take(self.k - filled) {
-                indices[filled].store(row.into(), Relaxed);
-                distances[filled].store(distance.to_bits(), Relaxed);
+                set(filled, row, distance);
                 filled += 1;
             }
         };
@@ -148,15 +161,7 @@ impl<'a> Output<'a> {
             put(&copies[..own], 0.0);
             put(&copies[own + 1..], 0.0);
         }
-        if self.distinct.has_copies() {
-            found
-                .iter()
-                .for_each(|n| put(self.rows(n.vertex as usize), self.space.distance(n.key)));
-        } else {
-            found.iter().for_each(|n| {
-                put(&[self.first_rows[n.vertex as usize]], self.space.distance(n.key))
-            });
-        }
+        found.iter().for_each(|n| put(self.rows(n.vertex as usize), self.space.distance(n.key)));
         indices[filled..].iter().for_each(|index| index.store(-1i64 as u64, Relaxed));
     }
 }
