@@ -5,6 +5,7 @@ Only shapes and types are checked here. The core checks the values, in parallel.
 
 import mmap
 from decimal import Decimal
+from functools import cache
 from numbers import Real
 from typing import Any, TypeVar
 
@@ -35,7 +36,7 @@ def as_data(X: Table, metric: str, *, own: bool = False) -> Floats | Graph:
 
 def as_points(X: Table, name: str = "X", *, own: bool = False) -> Floats:
     """A table with a row for each point. With `own`, no later change to `X` can reach it."""
-    if is_sparse(X):
+    if type(X) is not np.ndarray and is_sparse(X):
         raise TypeError(
             f"{name} is a sparse matrix. Reduce sparse features to dense columns first, as with "
             'sklearn.decomposition.TruncatedSVD; for a neighbour graph, pass metric="precomputed"'
@@ -131,7 +132,7 @@ def _has_numbers_that_numpy_would_box(dtypes: Any) -> bool:
 def _as_floats(cells: AnyArray, name: str, *, own: bool) -> Floats:
     if cells.dtype.kind not in _NUMERIC_KINDS:
         _require_numbers(cells, name)
-    dtype = np.float32 if np.can_cast(cells.dtype, np.float32) else np.float64
+    dtype = np.float32 if _fits_float32(cells.dtype) else np.float64
     try:
         floats = contiguous(cells, dtype)
     except OverflowError:
@@ -139,6 +140,11 @@ def _as_floats(cells: AnyArray, name: str, *, own: bool) -> Floats:
     if own and np.may_share_memory(floats, cells) and not _is_read_only_map(floats):
         return floats.copy()
     return floats
+
+
+@cache
+def _fits_float32(dtype: np.dtype[Any]) -> bool:
+    return np.can_cast(dtype, np.float32)
 
 
 def _is_read_only_map(array: AnyArray) -> bool:

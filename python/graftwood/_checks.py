@@ -11,13 +11,16 @@ from graftwood import _core
 
 PRECOMPUTED = "precomputed"
 
+_FLAGS = (bool, np.bool_)
+
 # What SciPy, scikit-learn and genieclust call the same metrics.
 _METRIC_ALIASES = {"l2": "euclidean", "l1": "manhattan", "cityblock": "manhattan"}
 _METRICS = tuple(dict.fromkeys([*_core.METRICS, PRECOMPUTED]))
 
 
 def integer(name: str, value: object) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral):
+    # Asking an abstract class takes longer than searching ten rows.
+    if type(value) is not int and (isinstance(value, bool) or not isinstance(value, Integral)):
         raise TypeError(f"{name} must be an integer, not {value!r}")
     return int(value)
 
@@ -52,7 +55,7 @@ def fraction(name: str, value: object, *, allow_one: bool = False) -> float:
 
 
 def flag(name: str, value: object) -> bool:
-    if not isinstance(value, bool | np.bool_):
+    if not isinstance(value, _FLAGS):
         raise TypeError(f"{name} must be True or False, not {value!r}")
     return bool(value)
 
@@ -71,7 +74,7 @@ def metric(value: object) -> str:
 
 def exact(value: object) -> bool | None:
     """None stands for "auto"."""
-    if isinstance(value, bool | np.bool_):
+    if isinstance(value, _FLAGS):
         return bool(value)
     if isinstance(value, str) and value == "auto":
         return None

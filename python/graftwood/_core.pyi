@@ -66,6 +66,13 @@ class Rounds:
         """
 
 @final
+class Searcher:
+    """An index of `points`, built for about `k` neighbours. It borrows them: they must not change."""
+
+    def __new__(cls, points: _Floats, metric: str, k: int, control: _Control) -> Searcher: ...
+    def nearest(self, queries: _Floats, k: int, control: _Control) -> tuple[_I64, _F64]: ...
+
+@final
 class Tree:
     """A merge tree. The constructor checks its arrays, and the getters return copies."""
 

@@ -83,5 +83,11 @@ class Fit:
             return nearest_columns(X, self.n_rows, k, control)
         points = self.require_points(purpose)
         rows = self.features.align(X, points.shape[1])
-        indices, distances, _ = _core.knn(points, self.metric, k, rows, True, control)
-        return indices, distances
+        if k not in self._searchers:
+            self._searchers[k] = _core.Searcher(points, self.metric, k, control)
+        return self._searchers[k].nearest(rows, k, control)
+
+    @cached_property
+    def _searchers(self) -> dict[int, _core.Searcher]:
+        """The index for each `k` asked so far. Building one takes far longer than a few queries."""
+        return {}

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -61,6 +61,13 @@ class Neighbors:
             of_queries=_checks.flag("of_queries", of_queries),
         )
 
+    @classmethod
+    def _found(cls, indices: Integers, distances: Doubles, exact: bool, of_queries: bool) -> Self:
+        """Wrap the core's own lists, which need no checks."""
+        found = object.__new__(cls)
+        vars(found).update(indices=indices, distances=distances, exact=exact, of_queries=of_queries)
+        return found
+
     def __repr__(self) -> str:
         rows, k = self.indices.shape
         search = "exact" if self.exact else "approximate"
@@ -118,7 +125,7 @@ def knn(
         else:
             others = None if queries is None else as_points(queries, "queries")
             indices, distances, was_exact = _core.knn(data, metric, k, others, search, control)
-    return Neighbors(indices, distances, exact=was_exact, of_queries=queries is not None)
+    return Neighbors._found(indices, distances, was_exact, queries is not None)
 
 
 def nearest_columns(

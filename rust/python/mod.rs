@@ -8,6 +8,7 @@ mod execute;
 mod geometry;
 mod priority;
 mod scores;
+mod searcher;
 mod tree;
 
 use pyo3::prelude::*;
@@ -42,6 +43,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(scores::compare, module)?)?;
     module.add_function(wrap_pyfunction!(available_threads, module)?)?;
     module.add_class::<priority::Rounds>()?;
+    module.add_class::<searcher::Searcher>()?;
     module.add_class::<tree::Tree>()?;
     Ok(())
 }
