@@ -3,6 +3,7 @@
 Needs the extra `sklearn`.
 """
 
+from functools import cached_property
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -44,7 +45,11 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
             # scikit-learn would drop the mask, and use the values under it.
             X = X.astype(np.float64).filled(np.nan)
         # The core finds NaN and inf faster, and says where they are.
-        return validate_data(self, X, reset=reset, accept_sparse=True, ensure_all_finite=False)
+        # On an array of floats the other checks find nothing, and take a tenth of a small fit.
+        is_plain = type(X) is np.ndarray and X.ndim == 2 and X.size > 0 and X.dtype.kind == "f"
+        return validate_data(
+            self, X, reset=reset, skip_check_array=is_plain, accept_sparse=True, ensure_all_finite=False
+        )
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -113,7 +118,8 @@ class Chameleon(_Clusterer):
         self.progress = progress
 
     def _cluster(self, X: Any) -> Clustering:
-        result = chameleon(
+        vars(self).pop("probabilities_", None)
+        return chameleon(
             X,
             self.n_clusters,
             rule=self.rule,
@@ -125,8 +131,11 @@ class Chameleon(_Clusterer):
             n_jobs=self.n_jobs,
             progress=self.progress,
         )
-        self.probabilities_ = _relative_density(result)
-        return result
+
+    @cached_property
+    def probabilities_(self) -> Doubles:
+        """Worked out on first use."""
+        return _relative_density(self.clustering_)
 
 
 class PriorityMST(_Clusterer):

@@ -42,6 +42,11 @@ impl Groups {
         &self.labels
     }
 
+    /// [`Self::labels`], with the rest freed.
+    pub fn into_labels(self) -> Vec<u32> {
+        self.labels
+    }
+
     /// The vertices of one group, rising.
     #[inline]
     pub fn members(&self, group: usize) -> &[u32] {

@@ -78,6 +78,12 @@ impl NeighborLists {
         self.exact
     }
 
+    /// The neighbour at one place of a vertex's list, and its distance.
+    #[inline(always)]
+    pub(crate) fn entry(&self, vertex: usize, place: usize) -> (u32, f64) {
+        (self.vertices[vertex * self.k + place], self.distances[vertex * self.k + place])
+    }
+
     /// Warns that a vertex's list will be read.
     #[inline(always)]
     pub(crate) fn prefetch(&self, vertex: usize) {

@@ -1,5 +1,7 @@
 //! Union-find.
 
+use crate::runtime::memory::prefetch_at;
+
 /// A partition of `0..len`, in which a set is known by its lowest member.
 pub struct DisjointSets {
     parents: Vec<u32>,
@@ -25,9 +27,9 @@ impl DisjointSets {
         member
     }
 
-    /// Warns that a member's set will be looked up.
-    pub fn prefetch(&self, member: u32) {
-        crate::runtime::memory::prefetch(&self.parents[member as usize..][..1]);
+    /// Warns that two members' sets will be looked up.
+    pub fn prefetch(&self, members: [u32; 2]) {
+        prefetch_at(&self.parents, members);
     }
 
     /// Numbers the sets by their lowest members, and returns each member's number and the count.

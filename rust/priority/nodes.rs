@@ -10,7 +10,7 @@ use super::priorities::Standings;
 use crate::distance::{Metric, Objects, Space};
 use crate::neighbors::{Fate, Tracker};
 use crate::points::{Distinct, Rows};
-use crate::runtime::tasks::{TASK, select};
+use crate::runtime::tasks::{TASK, gather, select_below};
 use crate::runtime::{Run, memory};
 use crate::spanning::{self, Algorithm, Edge};
 use crate::{Error, Result};
@@ -99,20 +99,15 @@ impl<'a> Nodes<'a> {
 
         let nodes = (0..self.len() as u32).into_par_iter().with_min_len(TASK);
         let fates: Vec<Fate> = nodes.map(|node| chains.fate(node, standings)).collect();
-        let moved = select(0..fates.len() as u32, |node| fates[node as usize] == Fate::Moved);
+        let moved = select_below(fates.len(), |node| fates[node as usize] == Fate::Moved);
         self.positions.move_to_means(&moved, |node| chains.members(node));
         run.check()?;
 
         let is_first = |node: usize| node == 0 || self.ranks[node] != self.ranks[node - 1];
         self.tracker.note((0..fates.len()).filter(|&node| is_first(node)).map(|node| fates[node]));
-        let mut left = 0;
-        for (node, &fate) in fates.iter().enumerate() {
-            self.ranks[left] = self.ranks[node];
-            self.positions.rows[left] = self.positions.rows[node];
-            left += usize::from(fate != Fate::Gone);
-        }
-        self.ranks.truncate(left);
-        self.positions.rows.truncate(left);
+        let left = select_below(fates.len(), |node| fates[node as usize] != Fate::Gone);
+        self.ranks = gather(&self.ranks, &left);
+        self.positions.rows = gather(&self.positions.rows, &left);
         // Copies come before all other nodes, so a whole round merges every one.
         self.has_copies = false;
         Ok(pairs)

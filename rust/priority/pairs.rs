@@ -1,12 +1,12 @@
 //! Who takes whom in one round.
 
-use super::priorities::{Standings, Visit};
+use super::priorities::Standings;
 
 /// Visits the nodes by priority. Each that is still free takes all its nearest that are, by rank.
 pub fn choose_pairs(standings: &Standings, n: usize) -> Vec<[u32; 2]> {
     let mut is_free = vec![true; n];
     let (mut pairs, mut len) = (vec![[0; 2]; n], 0);
-    for Visit { node, nearest, has_ties } in standings.visits() {
+    for (node, nearest) in standings.visits() {
         let (start, may_take) = (len, is_free[node as usize]);
         // Writing always and counting sometimes needs no branch.
         let mut try_to_take = |other: u32| {
@@ -14,10 +14,10 @@ pub fn choose_pairs(standings: &Standings, n: usize) -> Vec<[u32; 2]> {
             len += usize::from(may_take & is_free[other as usize]);
             is_free[other as usize] &= !may_take;
         };
-        if !has_ties {
+        if let Some(nearest) = nearest.alone() {
             try_to_take(nearest);
         } else if may_take {
-            standings.nearest(node).for_each(try_to_take);
+            standings.for_each(nearest, try_to_take);
             pairs[start..len].sort_unstable();
         }
         is_free[node as usize] &= len == start;

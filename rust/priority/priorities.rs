@@ -1,13 +1,15 @@
 //! What a spanning tree says of each node: its priority, and its nearest neighbours.
 
+use std::hint::select_unpredictable;
+
 use rayon::prelude::*;
 
 use crate::Result;
 use crate::error::ensure;
 use crate::points::DisjointSets;
-use crate::runtime::memory;
+use crate::runtime::memory::{ahead, prefetch_at};
 use crate::runtime::sort::order_by;
-use crate::runtime::tasks::{TASK, gather};
+use crate::runtime::tasks::TASK;
 use crate::spanning::{Edge, SpanningTree};
 
 /// How much a node's degree counts against its closeness. The source's default is 0.4.
@@ -50,55 +52,53 @@ pub fn priorities(tree: &SpanningTree, alpha: Alpha) -> Result<Vec<f64>> {
     Ok(Standings::new(&edges, alpha).priorities)
 }
 
-const END: u32 = u32::MAX;
-
 /// The nodes of a tree whose edges have lengths for keys.
-pub struct Standings<'a> {
-    edges: &'a [Edge],
+pub struct Standings {
     nodes: Vec<Node>,
-    /// Chains together the ends of a node's equally short edges. End `e` is `edges[e / 2].ends[e % 2]`.
-    next_tied: Vec<u32>,
+    /// Each holds one of several equally near neighbours, and the rest of them.
+    ties: Vec<(u32, Nearest)>,
     pub priorities: Vec<f64>,
 }
 
-/// A node's turn, with what is needed of it at hand.
+/// A node's nearest neighbour or, with the top bit set, a place in [`Standings::ties`].
 #[derive(Clone, Copy)]
-pub struct Visit {
-    pub node: u32,
-    pub nearest: u32,
-    /// Whether other neighbours are just as near.
-    pub has_ties: bool,
+pub struct Nearest(u32);
+
+impl Nearest {
+    const TIED: u32 = 1 << 31;
+
+    /// The neighbour, unless others are just as near.
+    pub fn alone(self) -> Option<u32> {
+        (self.0 < Self::TIED).then_some(self.0)
+    }
 }
 
 #[derive(Clone, Copy)]
 struct Node {
     shortest: f64,
     degree: u32,
-    /// The far end of a shortest edge.
-    nearest: u32,
+    nearest: Nearest,
 }
 
-impl<'a> Standings<'a> {
-    pub fn new(edges: &'a [Edge], Alpha(alpha): Alpha) -> Self {
-        let mut nodes =
-            vec![Node { shortest: f64::INFINITY, degree: 0, nearest: END }; edges.len() + 1];
-        let mut next_tied = vec![END; 2 * edges.len()];
-        let mut largest_degree = 0;
-        for (index, edge) in edges.iter().enumerate() {
-            for end in edges[(index + 16).min(edges.len() - 1)].ends {
-                memory::prefetch(&nodes[end as usize..][..1]);
-            }
-            for (near, far) in [(0, 1), (1, 0)] {
-                let (node, far) = (&mut nodes[edge.ends[near] as usize], 2 * index + far);
+impl Standings {
+    pub fn new(edges: &[Edge], Alpha(alpha): Alpha) -> Self {
+        let unseen = Node { shortest: f64::INFINITY, degree: 0, nearest: Nearest(0) };
+        let mut nodes: Vec<Node> =
+            rayon::iter::repeat_n(unseen, edges.len() + 1).with_min_len(TASK).collect();
+        let (mut ties, mut largest_degree) = (Vec::new(), 0);
+        for (place, &Edge { key, ends: [a, b] }) in edges.iter().enumerate() {
+            prefetch_at(&nodes, ahead(edges, place).ends);
+            for (near, far) in [(a, b), (b, a)] {
+                let node = &mut nodes[near as usize];
                 node.degree += 1;
                 largest_degree = largest_degree.max(node.degree);
-                next_tied[far] = if edge.key == node.shortest { node.nearest } else { END };
-                node.nearest = std::hint::select_unpredictable(
-                    edge.key <= node.shortest,
-                    far as u32,
-                    node.nearest,
-                );
-                node.shortest = node.shortest.min(edge.key);
+                if key == node.shortest {
+                    ties.push((far, node.nearest));
+                    node.nearest = Nearest(Nearest::TIED | (ties.len() - 1) as u32);
+                }
+                node.nearest =
+                    select_unpredictable(key < node.shortest, Nearest(far), node.nearest);
+                node.shortest = select_unpredictable(key < node.shortest, key, node.shortest);
             }
         }
         let priority = |node: &Node| {
@@ -106,19 +106,14 @@ impl<'a> Standings<'a> {
                 + (1.0 - alpha) / node.shortest
         };
         let priorities = nodes.par_iter().with_min_len(TASK).map(priority).collect();
-        Self { edges, nodes, next_tied, priorities }
+        Self { nodes, ties, priorities }
     }
 
-    /// The nodes by falling priority, and by rank on a tie.
-    pub fn visits(&self) -> Vec<Visit> {
+    /// The nodes by falling priority, and by rank on a tie, each with its nearest at hand.
+    pub fn visits(&self) -> Vec<(u32, Nearest)> {
         let order = order_by(self.nodes.len(), |node| -self.priorities[node], |node| node);
-        // By node, what a visit needs lies close together.
-        let visits = self.nodes.par_iter().enumerate().with_min_len(TASK).map(|(node, known)| {
-            let end = known.nearest as usize;
-            let nearest = self.edges[end / 2].ends[end % 2];
-            Visit { node: node as u32, nearest, has_ties: self.next_tied[end] != END }
-        });
-        gather(&visits.collect::<Vec<_>>(), &order)
+        let order = order.par_iter().with_min_len(TASK);
+        order.map(|&node| (node, self.nodes[node as usize].nearest)).collect()
     }
 
     /// Whether a node coincides with another.
@@ -126,10 +121,13 @@ impl<'a> Standings<'a> {
         self.nodes[node as usize].shortest == 0.0
     }
 
-    /// A node's tree neighbours at the length of its shortest edge.
-    pub fn nearest(&self, node: u32) -> impl Iterator<Item = u32> {
-        let next = |&end: &u32| Some(self.next_tied[end as usize]).filter(|&next| next != END);
-        let ends = std::iter::successors(Some(self.nodes[node as usize].nearest), next);
-        ends.map(|end| self.edges[end as usize / 2].ends[end as usize % 2])
+    /// Visits all the neighbours that `nearest` stands for.
+    pub fn for_each(&self, mut nearest: Nearest, mut visit: impl FnMut(u32)) {
+        while nearest.alone().is_none() {
+            let (neighbor, rest) = self.ties[(nearest.0 - Nearest::TIED) as usize];
+            visit(neighbor);
+            nearest = rest;
+        }
+        visit(nearest.0);
     }
 }

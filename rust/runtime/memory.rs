@@ -72,6 +72,18 @@ pub fn prefetch<T>(items: &[T]) {
     });
 }
 
+/// The item to prefetch for, in a loop that does little for each and has got to `place`.
+#[inline(always)]
+pub fn ahead<T: Copy>(items: &[T], place: usize) -> T {
+    items[(place + 24).min(items.len() - 1)]
+}
+
+/// Like [`prefetch`], for the items at two `places`.
+#[inline(always)]
+pub fn prefetch_at<T>(items: &[T], places: [u32; 2]) {
+    places.into_iter().for_each(|place| prefetch(&items[place as usize..][..1]));
+}
+
 /// Like [`prefetch`], but also takes `items` away from the other cores' caches.
 #[inline(always)]
 pub fn prefetch_to_write<T>(items: &[T]) {

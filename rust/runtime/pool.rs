@@ -5,6 +5,7 @@
 
 use std::num::NonZeroUsize;
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
@@ -16,6 +17,8 @@ static IDLE: Mutex<Vec<(u32, ThreadPool)>> = Mutex::new(Vec::new());
 /// More idle pools than this are shut down, oldest first.
 const MAX_IDLE: usize = 4;
 
+const CORES_KEPT_FOR: Duration = Duration::from_millis(20);
+
 /// Worker threads lent to one call, so that no call waits behind another's tasks.
 ///
 /// Borrowing and dropping take a lock for a moment. Don't let another thread fork meanwhile: the
@@ -25,8 +28,7 @@ pub struct Pool(Option<ThreadPool>);
 impl Pool {
     /// Borrows `threads` threads, at most and by default one per core that the process may use.
     pub fn borrow(threads: Option<NonZeroUsize>) -> Result<Self> {
-        // This follows the affinity mask and a container's CPU quota.
-        let cores = std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
+        let cores = cores();
         let threads = threads.map_or(cores, |asked| asked.min(cores)).get();
         let mut idle = idle_pools();
         let pool = match idle.iter().position(|(_, pool)| pool.current_num_threads() == threads) {
@@ -54,6 +56,18 @@ impl Drop for Pool {
             idle.remove(0);
         }
     }
+}
+
+/// How many cores the affinity mask and a container's CPU quota allow.
+///
+/// Reading the quota takes longer than a small call, so an answer is kept for a moment.
+fn cores() -> NonZeroUsize {
+    static LAST: Mutex<Option<(Instant, NonZeroUsize)>> = Mutex::new(None);
+    let mut last = LAST.lock().unwrap_or_else(PoisonError::into_inner);
+    last.take_if(|(asked, _)| asked.elapsed() > CORES_KEPT_FOR);
+    let ask =
+        || (Instant::now(), std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN));
+    last.get_or_insert_with(ask).1
 }
 
 fn idle_pools() -> MutexGuard<'static, Vec<(u32, ThreadPool)>> {

@@ -29,6 +29,11 @@ pub fn select_in_tasks(
     starts.map(move |start| select(start as u32..len.min(start + TASK) as u32, &passes))
 }
 
+/// The numbers below `len` that pass a test.
+pub fn select_below(len: usize, passes: impl Fn(u32) -> bool + Send + Sync) -> Vec<u32> {
+    select_in_tasks(len, passes).collect::<Vec<_>>().concat()
+}
+
 /// The item at each of the `places`. A loop this tight has many loads on their way at once.
 pub fn gather<T: Copy + Send + Sync>(items: &[T], places: &[u32]) -> Vec<T> {
     places.par_iter().with_min_len(TASK).map(|&place| items[place as usize]).collect()

@@ -14,7 +14,7 @@ use super::hooks::number_trees;
 use crate::Result;
 use crate::distance::Points;
 use crate::neighbors::{Components, Index, NeighborLists, Tracker};
-use crate::runtime::tasks::{TASK, select, select_in_tasks};
+use crate::runtime::tasks::{TASK, select, select_below, select_in_tasks};
 use crate::runtime::{Run, memory};
 
 const NOBODY: u32 = u32::MAX;
@@ -104,7 +104,7 @@ impl<'a> Forest<'a> {
                 label_of(lookouts[place(vertex)].outsider) == label_of(vertex)
             });
             for (nth, &vertex) in stale.iter().enumerate() {
-                self.lists.prefetch(stale[(nth + 16).min(stale.len() - 1)] as usize);
+                self.lists.prefetch(memory::ahead(&stale, nth) as usize);
                 let (listed, keys) = self.lists.of(vertex as usize);
                 let label = label_of(vertex);
                 let outsiders = listed
@@ -193,8 +193,7 @@ impl<'a> Forest<'a> {
         };
         let parent = |label| select_unpredictable(is_root(label), label, targets[label as usize]);
         let parents: Vec<AtomicU32> = components().map(|label| parent(label).into()).collect();
-        let hooked = select_in_tasks(exits.len(), |label| !is_root(label));
-        let hooked = hooked.collect::<Vec<_>>().concat();
+        let hooked = select_below(exits.len(), |label| !is_root(label));
         edges.par_extend(
             hooked.par_iter().with_min_len(TASK).map(|&label| self.edge_from(exit(label))),
         );

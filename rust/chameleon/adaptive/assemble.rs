@@ -6,6 +6,7 @@ use super::score::Join;
 use crate::Result;
 use crate::chameleon::history::{History, Judged, Node};
 use crate::runtime::Run;
+use crate::runtime::memory::{ahead, prefetch_at};
 
 const VACANT: u32 = u32::MAX;
 
@@ -32,7 +33,9 @@ pub fn history(
         rows[parts.groups.labels()[host as usize] as usize] += graph.density.rows(vertex);
     }
     run.check()?;
-    for &[kept, gone] in &parts.joins {
+    for (place, &[kept, gone]) in parts.joins.iter().enumerate() {
+        // A round's joins come in order of strength, so from all over.
+        prefetch_at(&ranks, ahead(&parts.joins, place));
         let gone = ranks[gone as usize];
         unite(&mut ranks[kept as usize], gone);
     }

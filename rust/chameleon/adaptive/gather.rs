@@ -11,8 +11,9 @@ use crate::Result;
 use crate::chameleon::TASK_ROWS;
 use crate::graph::{Edge, Graph, Groups, contract};
 use crate::points::DisjointSets;
+use crate::runtime::memory::{ahead, prefetch_at};
 use crate::runtime::tasks::{gather, select};
-use crate::runtime::{Run, memory, sort};
+use crate::runtime::{Run, sort};
 
 /// The rounds end once one makes fewer joins than this share of the groups.
 const LEAST_PROGRESS: f64 = 0.1;
@@ -39,27 +40,27 @@ pub struct Parts {
 pub fn parts(graph: &PullGraph, largest: u32, loosest: u32, run: &Run) -> Result<Parts> {
     run.phase("parts", graph.len());
     let mut level = Level::of_vertices(graph, largest);
-    let mut rounds = vec![level.round(|vertex| graph.edges(vertex), run)?];
+    let mut groups = level.round(|vertex| graph.edges(vertex), run)?;
     let mut coarse: Option<Graph> = None;
-    while let Some(groups) = rounds.last() {
-        if !made_progress(groups) {
+    // For each earlier round, the new group of each old one.
+    let mut rounds = Vec::new();
+    loop {
+        if !made_progress(&groups) {
             let most_borders = SPARE_BORDERS + graph.len() / VERTICES_PER_BORDER;
             if level.largest >= loosest || coarse.as_ref().map_or(0, n_edges) <= most_borders {
                 break;
             }
             level.largest = level.largest.saturating_mul(2).min(loosest);
         }
-        let next = match &coarse {
-            None => contract(groups, |_| graph.lists.k(), |vertex| graph.edges(vertex), run)?,
-            Some(finer) => finer.contract(groups, run)?,
+        let next = match coarse {
+            None => contract(&groups, |_| graph.lists.k(), |vertex| graph.edges(vertex), run)?,
+            Some(finer) => finer.contract(&groups, run)?,
         };
-        rounds.push(level.round(|group| next.edges(group).iter().copied(), run)?);
+        rounds.push(groups.into_labels());
+        groups = level.round(|group| next.edges(group).iter().copied(), run)?;
         coarse = Some(next);
     }
-    let mut labels: Vec<u32> = (0..level.groups.len() as u32).collect();
-    for groups in rounds.iter().rev() {
-        labels = gather(&labels, groups.labels());
-    }
+    let labels = rounds.iter().rfold(groups.into_labels(), |labels, finer| gather(&labels, finer));
     Ok(Parts { groups: Groups::new(labels, level.groups.len()), joins: level.joins })
 }
 
@@ -123,11 +124,10 @@ impl Level {
         // Of a set's lowest member, the size of the set; of its other members, 0.
         let mut members = vec![1u8; len];
         for (place, &[group, favourite]) in offers.iter().enumerate() {
-            for ahead in offers[(place + 24).min(offers.len() - 1)] {
-                sets.prefetch(ahead);
-                memory::prefetch(&members[ahead as usize..][..1]);
-                memory::prefetch(&self.groups[ahead as usize..][..1]);
-            }
+            let later = ahead(&offers, place);
+            sets.prefetch(later);
+            prefetch_at(&members, later);
+            prefetch_at(&self.groups, later);
             if members[group as usize] != 1 {
                 continue;
             }

@@ -85,8 +85,8 @@ impl<'a> PullGraph<'a> {
     /// The edge at one place in a vertex's list.
     #[inline(always)]
     pub fn describe(&self, vertex: usize, place: usize) -> Description {
-        let (neighbors, distances) = self.lists.of(vertex);
-        let (target, length) = (neighbors[place] as usize, self.density.relative(distances[place]));
+        let (target, distance) = self.lists.entry(vertex, place);
+        let (target, length) = (target as usize, self.density.relative(distance));
         let (own, other) = (self.ends[vertex], self.ends[target]);
         // Nearly the logarithm of the length over the wider spacing, a ratio that is seldom above 2.
         let spacing = own.spacing.max(other.spacing);

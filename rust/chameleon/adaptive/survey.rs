@@ -13,7 +13,7 @@ use crate::graph::Groups;
 use crate::runtime::Run;
 
 /// Parts in one parallel task.
-const TASK_PARTS: usize = 64;
+const TASK_PARTS: usize = 16;
 
 /// A cluster's own structure. `+=` gives that of a union.
 #[derive(Debug, Clone, Copy)]
