@@ -185,6 +185,6 @@ fn tree_beats_tiles(measured: usize, points: Points, k: usize) -> bool {
     let tree = measured * (columns + 4) / 5;
     // Tiles screen each pair once and far faster, but skip less, and keep their lists slowly.
     let screened = (points.len() / 2).min(4 * measured);
-    let tiles = screened * (columns + 8) / 14 + 1300 * k;
+    let tiles = screened * (columns + 8) / 22 + 800 * k;
     tree <= tiles
 }
