@@ -40,7 +40,9 @@ def read_table(path: Path, options: TextOptions) -> Table:
         elif data.startswith(b"PK\x03\x04"):
             raise ValueError("this is a workbook or another zip archive: save the table as CSV")
         else:
-            table = _from_text(_decode(data, options.encoding), options)
+            # A large file takes less memory, and less time, with one copy of it alive.
+            layout, data = _locate_rows(_decode(data, options.encoding), options)
+            table = _from_text(data, layout)
     except (EOFError, gzip.BadGzipFile, zlib.error, pl.exceptions.PolarsError) as error:
         raise ValueError(f"the file is damaged or cut off ({error})") from error
     if table.cells.is_empty():
@@ -75,12 +77,16 @@ def _decode(data: bytes, encoding: str) -> str:
         ) from error
 
 
-def _from_text(text: str, options: TextOptions) -> Table:
+def _locate_rows(text: str, options: TextOptions) -> tuple[Layout, bytes]:
+    """The layout, and the lines from the first row on, as UTF-8."""
     # The default of 128 KiB would refuse a column of documents.
     csv.field_size_limit(2**31 - 1)
     layout = find_layout(text, separator=options.separator, header=options.header)
-    body = text[sum(map(len, islice(lines_of(text), layout.first_line - 1))) :]
-    data = _squeeze_spaces(body.encode()) if layout.separator == SPACES else body.encode()
+    text = text[sum(map(len, islice(lines_of(text), layout.first_line - 1))) :]
+    return layout, _squeeze_spaces(text.encode()) if layout.separator == SPACES else text.encode()
+
+
+def _from_text(data: bytes, layout: Layout) -> Table:
     try:
         cells = _split_regular(data, layout)
     except pl.exceptions.PolarsError:
