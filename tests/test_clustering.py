@@ -1,5 +1,7 @@
 """The result object: cuts, linkage, noise, new rows, medoids and summaries."""
 
+import copy
+
 import brute_force
 import numpy as np
 import pandas as pd
@@ -134,6 +136,23 @@ def test_new_rows_take_the_label_of_their_nearest(metric, kind):
     for row in (0, 31):
         assert result.predict(new[[row]]) == predicted[row]
         assert_array_equal(result.membership(new[[row]])[0], shares[row])
+
+
+@pytest.mark.parametrize("columns", [2, 40])
+def test_predict_builds_its_index_once_and_a_copy_builds_its_own(columns):
+    X = cloud("clustered", 2000, columns, seed=0)
+    result = gw.chameleon(X, 12)
+
+    def indexes(clustering):
+        phases = set()
+        labels = clustering.predict(X[::7], progress=lambda phase, _: phases.add(phase))
+        assert_array_equal(labels, clustering.labels[::7])
+        return "indexing" in phases
+
+    assert indexes(result)
+    assert not indexes(result)
+    assert not indexes(result.cut(3))
+    assert indexes(copy.deepcopy(result))
 
 
 def test_membership_is_split_between_two_clusters_and_whole_inside_one():

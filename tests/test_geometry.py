@@ -149,3 +149,18 @@ def test_tied_edges_go_by_rank(algorithm, columns):
 def test_other_libraries_names_for_metrics():
     for alias, expected in {"l2": 5, "l1": 7, "cityblock": 7}.items():
         assert gw.distance_matrix([[0, 0], [3, 4]], metric=alias).tolist() == [expected]
+
+
+@pytest.mark.parametrize("spread", [2, 4, 40])
+@pytest.mark.parametrize("offset", [0, 1e7])
+def test_far_clusters_in_many_columns(spread, offset):
+    """Large blocks that lie apart are sifted by their shadows, which must lose no pair."""
+    rng = np.random.default_rng(spread)
+    centers = spread * rng.normal(size=(5, 30)) + offset
+    *clusters, queries = (center + rng.normal(size=(450, 30)) for center in centers)
+    X = np.vstack(clusters)
+    D = brute_force.distances(X)
+    check_tree(gw.mst(X), D, brute_force.spanning_weights(D), "euclidean")
+    ties = {"rank": brute_force.ranks(X), "ties_are_exact": True}
+    to_queries = brute_force.distances(queries, X)
+    check_lists(gw.knn(X, 8, queries), to_queries, 8, "euclidean", **ties, skip_self=False)

@@ -89,6 +89,7 @@ for found in (
     gw.knn(X, 5).distances,
     gw.knn(X, 3, queries=X[::-2] + 1).indices,
     gw.mst(X).edges,
+    gw.priority_mst(X[:8000], 10).labels,
     gw.chameleon(X, 10).labels,
 ):
     print(zlib.crc32(found))

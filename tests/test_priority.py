@@ -94,6 +94,12 @@ def test_each_round_spans_its_nodes_as_a_fresh_search_does(kind, rows, columns):
     assert left == 2
 
 
+@pytest.mark.parametrize("columns", [2, 40])
+def test_the_means_of_float32_rows_keep_double_precision(columns):
+    X = cloud("float32", 3000, columns, seed=5)
+    assert_array_equal(gw.priority_mst(X, 2).linkage, gw.priority_mst(X.astype(float), 2).linkage)
+
+
 def test_rounds_merge_into_plain_means():
     first, second = gw.priority_rounds([[0.0], [1.0], [2.0], [10.0], [14.0]], 1)
     assert first.merges.tolist() == [[1, 0], [1, 2], [3, 4]]

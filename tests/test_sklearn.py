@@ -80,6 +80,7 @@ def test_what_bertopic_reads():
     assert_array_equal(model.probabilities_ == 0, model.labels_ == -1)
     assert model.probabilities_.max() == 1
     assert_array_equal(model.predict(points), model.labels_)
+    assert len(model.fit(points[:100]).probabilities_) == 100
 
 
 @pytest.mark.parametrize("mode", ["distance", "connectivity"])

@@ -67,7 +67,7 @@ class Rounds:
 
 @final
 class Searcher:
-    """An index of `points`, built for about `k` neighbours. It borrows them: they must not change."""
+    """An index for about `k` neighbours. It borrows `points`, so they must not change."""
 
     def __new__(cls, points: _Floats, metric: str, k: int, control: _Control) -> Searcher: ...
     def nearest(self, queries: _Floats, k: int, control: _Control) -> tuple[_I64, _F64]: ...

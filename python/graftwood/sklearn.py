@@ -48,7 +48,12 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         # On an array of floats the other checks find nothing, and take a tenth of a small fit.
         is_plain = type(X) is np.ndarray and X.ndim == 2 and X.size > 0 and X.dtype.kind == "f"
         return validate_data(
-            self, X, reset=reset, skip_check_array=is_plain, accept_sparse=True, ensure_all_finite=False
+            self,
+            X,
+            reset=reset,
+            skip_check_array=is_plain,
+            accept_sparse=True,
+            ensure_all_finite=False,
         )
 
     def __sklearn_tags__(self) -> Any:
