@@ -2,6 +2,7 @@
 
 import os
 import time
+import timeit
 from collections.abc import Callable
 
 from threadpoolctl import threadpool_info
@@ -21,6 +22,12 @@ def best_time(call: Callable[[], object], patience: float = 1.0) -> float:
         call()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def best_times(*calls: Callable[[], object], rounds: int = 5) -> list[float]:
+    """Each call's least time. They take turns, so that a change in the machine's speed hits all."""
+    turns = [[timeit.timeit(call, number=1) for call in calls] for _ in range(rounds)]
+    return [min(times) for times in zip(*turns, strict=True)]
 
 
 def show(seconds: float) -> str:
