@@ -134,5 +134,5 @@ fn vertex_of_row(lists: &NeighborLists, distinct: &Distinct) -> Vec<u32> {
     vertices
 }
 
-/// Rows in one parallel task of a loop that does little for each.
-const TASK_ROWS: usize = 1 << 13;
+/// The fewest rows in one parallel task. So few keep a second thread awake through a small fit.
+const TASK_ROWS: usize = 1 << 8;

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 /// Numbers per task.
-pub const TASK: usize = 1 << 12;
+pub const TASK: usize = 1 << 10;
 
 /// The numbers that pass a test. Writing always and counting sometimes needs no branch.
 #[inline(always)]

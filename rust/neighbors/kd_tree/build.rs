@@ -12,7 +12,7 @@ use crate::runtime::sort::{Packing, ordered_bits, select_lowest};
 use crate::runtime::{Run, memory};
 
 /// Fewer points than this are not worth a task of their own.
-const PARALLEL_POINTS: usize = 2048;
+const PARALLEL_POINTS: usize = 512;
 
 /// A type in which the tree keeps coordinates.
 trait Coordinate: Pod + PartialOrd + Into<f64> + Send + Sync {

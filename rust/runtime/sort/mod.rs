@@ -7,7 +7,7 @@ use rayon::prelude::*;
 pub use self::quick::{select_lowest, sort};
 
 /// Slices shorter than this are sorted by one thread.
-const PARALLEL_LEN: usize = 1 << 14;
+const PARALLEL_LEN: usize = 1 << 12;
 
 /// An integer that orders as `value` does, with -0.0 equal to 0.0.
 #[inline(always)]
