@@ -19,49 +19,40 @@ pub struct PullGraph<'a> {
     pub density: &'a Density,
     /// The logarithm of the mean distance to the nearest few, in units of the median spacing.
     pub log_grains: Vec<f32>,
-    ends: Vec<End>,
+    /// The distance to the last neighbour listed, in the same units.
+    reaches: Vec<f32>,
     pulls: Vec<f32>,
 }
 
-/// What an edge needs to know of each of its ends, in units of the median spacing.
-#[derive(Clone, Copy)]
-struct End {
-    /// One over the width of the bell curve here.
-    sharpness: f32,
-    /// The distance to the last neighbour listed.
-    reach: f32,
-    spacing: f32,
-    sparsity: f32,
-}
-
-impl End {
-    /// The strength of an edge of this length that comes in from another's list.
-    #[inline]
-    fn strength(self, length: f32) -> f32 {
-        std::hint::select_unpredictable(length <= self.reach, 1.0, ONE_WAY)
-    }
+/// The strength of an edge of this length that comes in from another's list.
+#[inline]
+fn strength(length: f32, reach: f32) -> f32 {
+    std::hint::select_unpredictable(length <= reach, 1.0, ONE_WAY)
 }
 
 impl<'a> PullGraph<'a> {
     pub fn new(lists: &'a NeighborLists, density: &'a Density, run: &Run) -> Result<Self> {
         run.phase("graph", lists.len());
         let log_grains = log_grains(lists, density);
-        let ends = ends(lists, density, &log_grains);
+        let (sharpnesses, reaches): (Vec<f32>, Vec<f32>) = vertices(lists)
+            .map(|vertex| (sharpness(vertex, lists, &log_grains), reach(vertex, lists, density)))
+            .unzip();
         let k = lists.k().max(1);
         let mut pulls = memory::zeros(lists.len(), k)?;
         pulls.par_chunks_mut(TASK_ROWS * k).enumerate().try_for_each(|(task, rows)| {
             for (row, vertex) in rows.chunks_exact_mut(k).zip(task * TASK_ROWS..) {
                 let (neighbors, distances) = lists.of(vertex);
-                let own = ends[vertex].sharpness;
+                let own = sharpnesses[vertex];
                 for ((pull, &other), &distance) in row.iter_mut().zip(neighbors).zip(distances) {
-                    let (length, other) = (density.relative(distance), ends[other as usize]);
-                    *pull = other.strength(length) * bell(length * own.min(other.sharpness));
+                    let (length, other) = (density.relative(distance), other as usize);
+                    *pull = strength(length, reaches[other])
+                        * bell(length * own.min(sharpnesses[other]));
                 }
             }
             run.advance(rows.len() / k);
             run.check()
         })?;
-        Ok(Self { lists, density, log_grains, ends, pulls })
+        Ok(Self { lists, density, log_grains, reaches, pulls })
     }
 
     pub fn len(&self) -> usize {
@@ -87,15 +78,15 @@ impl<'a> PullGraph<'a> {
     pub fn describe(&self, vertex: usize, place: usize) -> Description {
         let (target, distance) = self.lists.entry(vertex, place);
         let (target, length) = (target as usize, self.density.relative(distance));
-        let (own, other) = (self.ends[vertex], self.ends[target]);
+        let Density { spacing, sparsity, .. } = self.density;
         // Nearly the logarithm of the length over the wider spacing, a ratio that is seldom above 2.
-        let spacing = own.spacing.max(other.spacing);
+        let spacing = self.density.relative(larger(spacing[vertex], spacing[target]));
         let stretch = 2.0 * (length - spacing) / (length + spacing);
         Description {
             target,
-            strength: other.strength(length),
+            strength: strength(length, self.reaches[target]),
             pull: self.pulls[vertex * self.lists.k() + place],
-            sparsity: own.sparsity.max(other.sparsity) + stretch.max(0.0),
+            sparsity: larger(sparsity[vertex], sparsity[target]) + stretch.max(0.0),
         }
     }
 }
@@ -121,21 +112,22 @@ fn log_grains(lists: &NeighborLists, density: &Density) -> Vec<f32> {
     vertices(lists).map(log_grain).collect()
 }
 
-fn ends(lists: &NeighborLists, density: &Density, log_grains: &[f32]) -> Vec<End> {
-    let end = |vertex: usize| {
-        // A few distances are a noisy measure, so the whole neighbourhood has a say.
-        let (neighbors, distances) = lists.of(vertex);
-        let sum: f32 = neighbors.iter().map(|&other| log_grains[other as usize]).sum();
-        let log_grain = (sum + log_grains[vertex]) / (neighbors.len() + 1) as f32;
-        let reach = distances.last().map_or(0.0, |&last| density.relative(last));
-        End {
-            sharpness: libm::expf(-log_grain) / PULL_WIDTH,
-            reach,
-            spacing: density.relative(density.spacing[vertex]),
-            sparsity: density.sparsity[vertex],
-        }
-    };
-    vertices(lists).map(end).collect()
+/// One over the width of the bell curve at a vertex.
+fn sharpness(vertex: usize, lists: &NeighborLists, log_grains: &[f32]) -> f32 {
+    // A few distances are a noisy measure, so the whole neighbourhood has a say.
+    let neighbors = lists.of(vertex).0;
+    let sum: f32 = neighbors.iter().map(|&other| log_grains[other as usize]).sum();
+    libm::expf(-(sum + log_grains[vertex]) / (neighbors.len() + 1) as f32) / PULL_WIDTH
+}
+
+fn reach(vertex: usize, lists: &NeighborLists, density: &Density) -> f32 {
+    lists.of(vertex).1.last().map_or(0.0, |&last| density.relative(last))
+}
+
+/// Unlike `max`, this needs no test for NaN.
+#[inline(always)]
+fn larger<T: PartialOrd>(a: T, b: T) -> T {
+    if a > b { a } else { b }
 }
 
 /// Close to `exp(-x * x)`, but cheaper, and never so small that it rounds to zero.
