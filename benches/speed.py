@@ -1,6 +1,6 @@
 """Times graftwood beside the fastest peer, on the same data and cores, in one run.
 
-    python benches/speed.py [SUITE ...] [--inputs KIND:ROWSxCOLUMNS ...] [--seed N]
+    python benches/speed.py [SUITE ...] [--inputs KIND:ROWSxCOLUMNS ...] [--seed N] [--resize]
 
 Needs the `peers` dependency group. Prints a Markdown table for each suite.
 """
@@ -20,7 +20,7 @@ import quitefastmst
 import scipy.spatial
 from sklearn.metrics import pairwise_distances
 from sklearn.neighbors import NearestNeighbors
-from speed_inputs import Points, make
+from speed_inputs import Points, make, resized
 from timing import best_time, describe_machine, show
 
 import graftwood as gw
@@ -109,7 +109,8 @@ SUITES = {
     "product": Suite(
         lambda x: gw.chameleon(x, CLUSTERS, rule=gw.Product()),
         lambda _: {"chameleon-cluster": pychameleon.Chameleon(CLUSTERS).fit_predict},
-        "blobs:10000x2 blobs:100000x2",
+        """blobs:10000x2 uniform:10000x3 tails:10000x2 grid:10000x2 sheet:10000x16 blobs:10000x8
+        blobs:100000x2 uniform:100000x3""",
     ),
 }
 
@@ -131,6 +132,7 @@ def main() -> None:
     parser.add_argument("suites", nargs="*", metavar="SUITE", help=", ".join(SUITES))
     parser.add_argument("--inputs", nargs="+", help="names such as blobs:100000x2, or .npy files")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--resize", action="store_true", help="let the seed move the sizes too")
     options = parser.parse_args()
     print(describe_machine())
     for name in options.suites or SUITES:
@@ -138,6 +140,8 @@ def main() -> None:
         print(f"\n## {name}\n\n| input | ours | fastest peer | its time | ratio |")
         print("| --- " * 5 + "|")
         inputs = options.inputs or suite.inputs.split()
+        if options.resize:
+            inputs = [resized(input_name, options.seed) for input_name in inputs]
         ratios = [race(suite, input_name, options.seed) for input_name in inputs]
         print(f"\ngeometric mean {statistics.geometric_mean(ratios):.2f}, least {min(ratios):.2f}")
 

@@ -46,10 +46,24 @@ KINDS: dict[str, Callable[[Generator, int, int], Points]] = {
 }
 
 
+def resized(name: str, seed: int) -> str:
+    """The same kind of input with up to half as many rows again, and as many columns if over 20."""
+    if name.endswith(".npy"):
+        return name
+    kind, n, d = _parse(name)
+    more_rows, more_columns = np.random.default_rng([seed, n, d]).uniform(1, 1.5, 2)
+    return f"{kind}:{round(n * more_rows)}x{round(d * more_columns) if d > 20 else d}"
+
+
+def _parse(name: str) -> tuple[str, int, int]:
+    kind, shape = name.split(":")
+    n, d = map(int, shape.split("x"))
+    return kind, n, d
+
+
 def make(name: str, seed: int) -> Points:
     """Generate the named input, or load it if the name is a .npy file."""
     if name.endswith(".npy"):
         return np.load(Path(name))
-    kind, shape = name.split(":")
-    n, d = map(int, shape.split("x"))
+    kind, n, d = _parse(name)
     return KINDS[kind](np.random.default_rng(seed), n, d)
