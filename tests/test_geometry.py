@@ -101,6 +101,10 @@ def test_small_inputs(metric, kind, rows, columns, k, seed):
         ("grid", 1500, 1, "euclidean", 3),
         ("clustered", 3000, 2, "euclidean", 10),
         ("grid", 2000, 3, "euclidean", 15),
+        ("grid", 2500, 6, "euclidean", 10),
+        ("grid", 2000, 11, "euclidean", 1),
+        ("grid", 1500, 7, "manhattan", 15),
+        ("grid", 1500, 9, "chebyshev", 5),
         ("copies", 1500, 5, "euclidean", 40),
         ("float32", 1500, 9, "euclidean", 1),
         ("clustered", 2100, 24, "euclidean", 10),
@@ -137,13 +141,25 @@ def test_precomputed_distances(kind, condensed):
 
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
-@pytest.mark.parametrize("columns", [1, 2, 3, 12])
+@pytest.mark.parametrize("columns", [1, 2, 3, 6, 12])
 def test_tied_edges_go_by_rank(algorithm, columns):
-    X = cloud("grid", 150, columns, seed=columns)
+    X = cloud("grid", 400, columns, seed=columns)
     rows = np.argsort(brute_force.ranks(X), kind="stable")
     expected = rows[np.array(brute_force.spanning_edges(brute_force.distances(X[rows])))]
     found = gw.mst(X, algorithm=algorithm).edges
     assert set(map(frozenset, found.tolist())) == set(map(frozenset, expected.tolist()))
+
+
+def test_rare_values_in_many_columns():
+    """Each column splits a few rows off the rest, which makes the deepest tree there is."""
+    rng = np.random.default_rng(0)
+    X = np.zeros((2600, 120))
+    X[np.arange(2040), np.arange(2040) // 17] = 50
+    X[:, :4] += rng.integers(9, size=(2600, 4))
+    D = brute_force.distances(X, X, "manhattan")
+    ties = {"rank": brute_force.ranks(X), "ties_are_exact": True}
+    check_lists(gw.knn(X, 20, metric="manhattan"), D, 20, "manhattan", **ties, skip_self=True)
+    check_tree(gw.mst(X, metric="manhattan"), D, brute_force.spanning_weights(D), "manhattan")
 
 
 def test_other_libraries_names_for_metrics():

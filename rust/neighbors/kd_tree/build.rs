@@ -3,7 +3,7 @@
 use bytemuck::Pod;
 use rayon::prelude::*;
 
-use super::{KdTree, LEAF};
+use super::{DEPTH, KdTree, LEAF, Node};
 use crate::Result;
 use crate::distance::Points;
 use crate::distance::kernel::LANES;
@@ -47,27 +47,42 @@ where
 {
     let (n, columns) = (points.len(), points.columns());
     let leaves = n.div_ceil(LEAF);
-    let mut coordinates = memory::zeros::<T>(leaves * LEAF, columns)?;
+    let mut coordinates = memory::zeros::<T>(n + LANES, columns)?;
     let tasks = coordinates[..n * columns].par_chunks_mut(PARALLEL_POINTS * columns).enumerate();
     tasks.for_each(|(task, stored)| copy_rows(points, task * PARALLEL_POINTS, stored));
     let mut ranks: Vec<u32> = (0..n as u32).into_par_iter().with_min_len(PARALLEL_POINTS).collect();
-    let mut boxes = memory::zeros(2 * leaves - 1, 2 * columns)?;
+    let (mut nodes, mut boxes) =
+        (memory::zeros(leaves, 2)?, memory::zeros(2 * leaves, 2 * columns)?);
     let root = Cell {
         columns,
+        first: 0,
+        depth: 0,
+        is_last: true,
         coordinates: &mut coordinates[..n * columns],
         ranks: &mut ranks,
         spare: &mut memory::zeros(n, columns)?,
         items: &mut memory::zeros(n, 2)?,
     };
+    let (own, below) = Room { nodes: &mut nodes, boxes: &mut boxes }.split_at(2, columns);
     // With the column count known when compiling, a short row moves in one instruction.
     match columns {
-        1 => root.grow::<1>(&mut boxes, run),
-        2 => root.grow::<2>(&mut boxes, run),
-        3 => root.grow::<3>(&mut boxes, run),
-        4 => root.grow::<4>(&mut boxes, run),
-        _ => root.grow::<0>(&mut boxes, run),
+        1 => root.grow::<1>(own, below, run),
+        2 => root.grow::<2>(own, below, run),
+        3 => root.grow::<3>(own, below, run),
+        4 => root.grow::<4>(own, below, run),
+        _ => root.grow::<0>(own, below, run),
     }?;
-    Ok(KdTree { metric: points.metric, columns, coordinates: coordinates.into(), ranks, boxes })
+    let has_ties =
+        columns > 4 && nodes.iter().any(|node: &Node| !(node.split as usize).is_multiple_of(LEAF));
+    Ok(KdTree {
+        metric: points.metric,
+        columns,
+        coordinates: coordinates.into(),
+        ranks,
+        nodes,
+        boxes,
+        has_ties,
+    })
 }
 
 /// Fills `stored` with the rows of the ranks from `first` on, which lie all over the input.
@@ -81,9 +96,28 @@ fn copy_rows<T: Coordinate>(points: Points, first: usize, stored: &mut [T]) {
     }
 }
 
+/// Consecutive nodes and their boxes, to be filled in.
+struct Room<'a> {
+    nodes: &'a mut [Node],
+    boxes: &'a mut [f64],
+}
+
+impl Room<'_> {
+    fn split_at(self, count: usize, columns: usize) -> (Self, Self) {
+        let (nodes, boxes) =
+            (self.nodes.split_at_mut(count), self.boxes.split_at_mut(count * 2 * columns));
+        (Self { nodes: nodes.0, boxes: boxes.0 }, Self { nodes: nodes.1, boxes: boxes.1 })
+    }
+}
+
 /// The points of one node, and as much working space.
 struct Cell<'a, T> {
     columns: usize,
+    /// Its first vertex.
+    first: usize,
+    depth: usize,
+    /// Whether it ends where the tree does, and so may end in a short leaf.
+    is_last: bool,
     coordinates: &'a mut [T],
     ranks: &'a mut [u32],
     spare: &'a mut [T],
@@ -92,29 +126,40 @@ struct Cell<'a, T> {
 }
 
 impl<T: Coordinate> Cell<'_, T> {
-    /// Orders the points, and fills the subtree's boxes. `FIXED` is the column count, or 0.
-    fn grow<const FIXED: usize>(mut self, boxes: &mut [f64], run: &Run) -> Result<()> {
-        let (len, box_len) = (self.ranks.len(), 2 * self.columns);
-        let low_leaves = len.div_ceil(LEAF) / 2;
-        let (low_boxes, rest) = boxes.split_at_mut((2 * low_leaves).saturating_sub(1) * box_len);
-        let (own_box, high_boxes) = rest.split_at_mut(box_len);
-        self.measure::<FIXED>(own_box);
-        if len <= LEAF {
+    /// Orders the points, and fills in its `own` node and those `below`. `FIXED` is the column
+    /// count, or 0 if there are many.
+    fn grow<const FIXED: usize>(mut self, own: Room, below: Room, run: &Run) -> Result<()> {
+        let (first, len, columns) = (self.first, self.ranks.len(), self.columns);
+        let (node, bounds) = (&mut own.nodes[0], &mut own.boxes[..2 * columns]);
+        (node.first, node.end) = (first as u32, (first + len) as u32);
+        self.measure::<FIXED>(bounds);
+        let leaves = if self.is_last { len.div_ceil(LEAF) } else { len / LEAF };
+        if leaves == 1 {
             // One more split makes each group of queries compact.
             if len > LANES {
-                self.partition::<FIXED>(own_box, LANES);
+                self.partition::<FIXED>(bounds, LANES);
             }
+            node.lowest_rank = self.ranks.iter().copied().fold(u32::MAX, u32::min);
             return Ok(());
         }
-        self.partition::<FIXED>(own_box, low_leaves * LEAF);
-        let (low, high) = self.split_at(low_leaves * LEAF);
-        let grow_low = || low.grow::<FIXED>(low_boxes, run);
-        let grow_high = || high.grow::<FIXED>(high_boxes, run);
-        if len < PARALLEL_POINTS {
-            return grow_low().and(grow_high());
-        }
-        run.check()?;
-        let (low, high) = rayon::join(grow_low, grow_high);
+        let low_len = self.partition::<FIXED>(bounds, leaves / 2 * LEAF);
+        node.split = (first + low_len) as u32;
+
+        let (below_low, rest) =
+            below.split_at(2 * ((first + low_len) / LEAF - first / LEAF - 1), columns);
+        let (children, below_high) = rest.split_at(2, columns);
+        let (own_low, own_high) =
+            Room { nodes: children.nodes, boxes: children.boxes }.split_at(1, columns);
+        let (low, high) = self.split_at(low_len);
+        let grow_low = || low.grow::<FIXED>(own_low, below_low, run);
+        let grow_high = || high.grow::<FIXED>(own_high, below_high, run);
+        let (low, high) = if len < PARALLEL_POINTS {
+            (grow_low(), grow_high())
+        } else {
+            run.check()?;
+            rayon::join(grow_low, grow_high)
+        };
+        node.lowest_rank = children.nodes[0].lowest_rank.min(children.nodes[1].lowest_rank);
         low.and(high)
     }
 
@@ -133,8 +178,8 @@ impl<T: Coordinate> Cell<'_, T> {
         }
     }
 
-    /// Moves the `low_len` points that are lowest in the box's widest column to the front.
-    fn partition<const FIXED: usize>(&mut self, bounds: &[f64], low_len: usize) {
+    /// Moves about `low_len` points, the lowest in the box's widest column, to the front. Returns how many.
+    fn partition<const FIXED: usize>(&mut self, bounds: &[f64], mut low_len: usize) -> usize {
         let columns = if FIXED == 0 { self.columns } else { FIXED };
         let (lowest, highest) = bounds.split_at(columns);
         let width = |column: usize| highest[column] - lowest[column];
@@ -148,6 +193,13 @@ impl<T: Coordinate> Cell<'_, T> {
             *item = packing.pack(ordered_bits(row[widest].into()), index);
         }
         select_lowest(items, low_len, spare_items);
+        if FIXED == 0
+            && self.depth < DEPTH / 2
+            && let Some(gap) = nearest_gap(items, low_len, packing)
+        {
+            low_len = gap;
+            select_lowest(items, low_len, spare_items);
+        }
 
         for (item, moved) in items.iter_mut().zip(self.spare.chunks_exact_mut(columns)) {
             let index = packing.index(*item);
@@ -158,6 +210,7 @@ impl<T: Coordinate> Cell<'_, T> {
         for (rank, &item) in self.ranks.iter_mut().zip(&*items) {
             *rank = item as u32;
         }
+        low_len
     }
 
     fn split_at(self, low_len: usize) -> (Self, Self) {
@@ -169,6 +222,9 @@ impl<T: Coordinate> Cell<'_, T> {
         (
             Self {
                 columns,
+                first: self.first,
+                depth: self.depth + 1,
+                is_last: false,
                 coordinates: coordinates.0,
                 ranks: ranks.0,
                 spare: spare.0,
@@ -176,6 +232,9 @@ impl<T: Coordinate> Cell<'_, T> {
             },
             Self {
                 columns,
+                first: self.first + low_len,
+                depth: self.depth + 1,
+                is_last: self.is_last,
                 coordinates: coordinates.1,
                 ranks: ranks.1,
                 spare: spare.1,
@@ -183,4 +242,16 @@ impl<T: Coordinate> Cell<'_, T> {
             },
         )
     }
+}
+
+/// If a split after the `low_len` lowest `items` parts equal values, the nearest that doesn't and
+/// leaves each side a leaf.
+fn nearest_gap(items: &[u64], low_len: usize, packing: Packing) -> Option<usize> {
+    let (low, high) = items.split_at(low_len);
+    let median = high.iter().copied().min()?;
+    let ties = |side: &[u64]| side.iter().filter(|&&item| packing.same_key(item, median)).count();
+    let tied_low = Some(ties(low)).filter(|&count| count > 0)?;
+    let gaps = [low_len - tied_low, low_len + ties(high)].into_iter();
+    gaps.filter(|&gap| gap >= LEAF && gap + LEAF <= items.len())
+        .min_by_key(|gap| gap.abs_diff(low_len))
 }

@@ -1,14 +1,16 @@
 //! The searches that a tree answers, spread over the threads in groups of eight queries.
 
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
 use rayon::prelude::*;
 
 use super::walk::{Labels, NO_LABEL, Walk};
-use super::{KdTree, LEAF, Node};
+use super::{KdTree, ROOT};
 use crate::Result;
 use crate::distance::kernel::LANES;
 use crate::neighbors::neighbor::Sink;
 use crate::neighbors::{Components, Neighbor};
-use crate::runtime::Run;
+use crate::runtime::{Run, memory};
 
 /// Queries per task.
 const TASK: usize = 16 * LANES;
@@ -47,7 +49,7 @@ impl KdTree {
             let label = if is_own { vertex as u32 } else { NO_LABEL };
             walk.set_query(lane, (queries, vertex), label, f64::INFINITY);
         }
-        walk.run(if is_own { Node::around(first, first) } else { self.root() });
+        walk.run(if is_own { [first as u32; 2] } else { [0, u32::MAX] });
     }
 
     /// How many points a search for `k` neighbours measures, on average over a few queries.
@@ -68,8 +70,8 @@ impl KdTree {
         components: Components,
         run: &Run,
     ) -> Result<Vec<Neighbor>> {
-        let mut of_node = vec![MIXED; 2 * self.root().leaves() - 1];
-        self.label_nodes(self.root(), components.labels, &mut of_node);
+        let mut of_node = vec![0; self.nodes.len()];
+        self.label_nodes(ROOT, components.labels, memory::shared_u32(&mut of_node));
         let labels = Labels { of_vertex: components.labels, of_node: &of_node };
         let label = |vertex: u32| components.labels[vertex as usize];
 
@@ -83,7 +85,7 @@ impl KdTree {
                     let bound = components.bound(label(vertex));
                     walk.set_query(lane, (self, vertex as usize), label(vertex), bound);
                 }
-                walk.run(Node::around(group[0] as usize, group[group.len() - 1] as usize));
+                walk.run([group[0], group[group.len() - 1]]);
                 for (lane, (&vertex, nearest)) in group.iter().zip(nearest).enumerate() {
                     *nearest = walk.found(lane).next().unwrap_or(Neighbor::NONE);
                     if !nearest.is_none() {
@@ -97,24 +99,23 @@ impl KdTree {
     }
 
     /// Gives each node of a subtree the label that all its points share, or [`MIXED`].
-    fn label_nodes(&self, node: Node, labels: &[u32], subtree: &mut [u32]) -> u32 {
-        let (low_nodes, rest) = subtree.split_at_mut(node.index() - 2 * node.first as usize);
-        let (own, high_nodes) = rest.split_at_mut(1);
-        let (label, is_shared) = if node.leaves() == 1 {
-            let labels = &labels[self.vertices(node)];
+    fn label_nodes(&self, number: u32, labels: &[u32], of_node: &[AtomicU32]) -> u32 {
+        let node = self.nodes[number as usize];
+        let (label, is_shared) = if node.split == 0 {
+            let labels = &labels[node.vertices()];
             (labels[0], labels.iter().fold(true, |all, &label| all & (label == labels[0])))
         } else {
-            let [low, high] = node.children();
-            let mut label_low = || self.label_nodes(low, labels, low_nodes);
-            let mut label_high = || self.label_nodes(high, labels, high_nodes);
-            let (low, high) = if node.leaves() * LEAF < 1 << 15 {
-                (label_low(), label_high())
+            let [low, high] =
+                node.children().map(|child| move || self.label_nodes(child, labels, of_node));
+            let (low, high) = if node.vertices().len() < 1 << 15 {
+                (low(), high())
             } else {
-                rayon::join(label_low, label_high)
+                rayon::join(low, high)
             };
             (low, low == high)
         };
-        own[0] = if is_shared { label } else { MIXED };
-        own[0]
+        let label = if is_shared { label } else { MIXED };
+        of_node[number as usize].store(label, Relaxed);
+        label
     }
 }

@@ -4,9 +4,10 @@ use std::hint::select_unpredictable;
 
 use fearless_simd::{f64x8, i64x8, mask64x8, prelude::*};
 
-use super::{KdTree, Node};
+use super::{DEPTH, KdTree, LEAF, Node, ROOT};
 use crate::distance::kernel::{self, LANES, Lanes, Norm, with_norm};
 use crate::neighbors::Neighbor;
+use crate::runtime::memory;
 use crate::runtime::simd::vectorized;
 
 /// The label of a query that is not in the tree, and of a node whose points' labels differ.
@@ -28,28 +29,29 @@ struct Slot {
 
 const NO_ID: i64 = i64::MAX;
 
-/// More than the levels of any tree.
-const DEPTH: usize = 32;
-
 /// A stack of nodes still to visit, with each query's key to their box.
 struct Pending {
     keys: [Lanes; DEPTH],
-    nodes: [Node; DEPTH],
+    nodes: [u32; DEPTH],
     len: usize,
     /// Each query's least key to a box that was passed over, or to a point that was measured.
     floors: Lanes,
+    /// Only a search for outsiders can find nothing, and then wants the floors.
+    keeps_floors: bool,
 }
 
 impl Pending {
     /// Keeps the node only if some query wants it, without a branch to mispredict.
     #[inline(always)]
-    fn push<S: Simd>(&mut self, node: Node, keys: f64x8<S>, bounds: f64x8<S>) {
+    fn push<S: Simd>(&mut self, node: u32, keys: f64x8<S>, bounds: f64x8<S>) {
         keys.store_array(&mut self.keys[self.len % DEPTH].0);
         self.nodes[self.len % DEPTH] = node;
         let is_wanted = keys.simd_le(bounds).any_true();
         self.len += usize::from(is_wanted);
-        let unwanted = mask64x8::from_bitmask(keys.simd, 0xff * u64::from(!is_wanted));
-        self.lower_floors(unwanted.select(keys, f64x8::splat(keys.simd, f64::INFINITY)));
+        if self.keeps_floors {
+            let unwanted = mask64x8::from_bitmask(keys.simd, 0xff * u64::from(!is_wanted));
+            self.lower_floors(unwanted.select(keys, f64x8::splat(keys.simd, f64::INFINITY)));
+        }
     }
 
     #[inline(always)]
@@ -59,9 +61,34 @@ impl Pending {
     }
 
     #[inline(always)]
-    fn pop<S: Simd>(&mut self, simd: S) -> Option<(Node, f64x8<S>)> {
+    fn pop<S: Simd>(&mut self, simd: S) -> Option<(u32, f64x8<S>)> {
         self.len = self.len.checked_sub(1)?;
         Some((self.nodes[self.len % DEPTH], self.keys[self.len % DEPTH].load(simd)))
+    }
+}
+
+/// The nodes from the root down to the last queries. The next ones share most of them.
+struct Path {
+    nodes: [u32; DEPTH],
+    depth: usize,
+}
+
+impl Path {
+    /// Goes to the lowest node that holds two vertices, or the first with under `least_len`.
+    #[inline(always)]
+    fn lead_to(&mut self, [lowest, highest]: [u32; 2], nodes: &[Node], least_len: usize) -> u32 {
+        let node_at = |path: &Self| nodes[path.nodes[path.depth % DEPTH] as usize];
+        while self.depth > 0 && (lowest < node_at(self).first || highest >= node_at(self).end) {
+            self.depth -= 1;
+        }
+        while let node = node_at(self)
+            && node.vertices().len() >= least_len
+            && (lowest < node.split) == (highest < node.split)
+        {
+            self.depth += 1;
+            self.nodes[self.depth % DEPTH] = node.children()[usize::from(lowest >= node.split)];
+        }
+        self.nodes[self.depth % DEPTH]
     }
 }
 
@@ -74,6 +101,7 @@ pub struct Walk<'a> {
     /// The lists, nearest first. An empty place holds the lane's bound and [`NO_ID`].
     slots: Vec<Slot>,
     pending: Pending,
+    path: Path,
     scratch: Vec<f64>,
     /// How many points the walks so far have measured.
     pub points_measured: usize,
@@ -88,11 +116,13 @@ impl<'a> Walk<'a> {
             query_labels: [0; LANES],
             slots: vec![Slot { keys: Lanes::default(), ids: [NO_ID; LANES] }; k],
             pending: Pending {
-                keys: Default::default(),
-                nodes: [tree.root(); DEPTH],
+                keys: [Lanes::default(); DEPTH],
+                nodes: [ROOT; DEPTH],
                 len: 0,
                 floors: Lanes::default(),
+                keeps_floors: labels.is_some(),
             },
+            path: Path { nodes: [ROOT; DEPTH], depth: 0 },
             scratch: vec![0.0; LANES * tree.columns],
             points_measured: 0,
         }
@@ -114,8 +144,8 @@ impl<'a> Walk<'a> {
         self.slots[0].keys.0[lane] = bound;
     }
 
-    /// Searches for all eight queries. `home` is some leaves near them, or else the root.
-    pub(super) fn run(&mut self, home: Node) {
+    /// Searches for all eight queries. `home` is the lowest and highest vertex that they lie near.
+    pub(super) fn run(&mut self, home: [u32; 2]) {
         with_norm!(self.tree.metric, self.tree.columns, N => {
             vectorized!(simd => self.search::<_, N>(simd, home));
         });
@@ -131,31 +161,25 @@ impl<'a> Walk<'a> {
     }
 
     #[inline(always)]
-    fn search<S: Simd, N: Norm>(&mut self, simd: S, home: Node) {
+    fn search<S: Simd, N: Norm>(&mut self, simd: S, home: [u32; 2]) {
         let empty = Slot { keys: self.slots[0].keys, ids: [NO_ID; LANES] };
         self.slots.fill(empty);
         self.pending.floors = Lanes([f64::INFINITY; LANES]);
+        let (nodes, has_ties) = (self.tree.nodes.as_slice(), self.tree.has_ties);
         // With more columns a box costs as much but excludes less, so larger nodes are just scanned.
-        let scanned_leaves = (N::columns(self.tree.columns) / 3).clamp(1, 4);
+        let scanned_below = LEAF * (1 + (N::columns(self.tree.columns) / 3).clamp(1, 4));
 
         // The way down to `home` needs no box, and its leaf gives the bounds that rule most out.
-        let (mut node, mut siblings, mut depth) = (self.tree.root(), [self.tree.root(); DEPTH], 0);
-        while node.leaves() > scanned_leaves {
-            let [low, high] = node.children();
-            if (home.first < low.end) != (home.end <= low.end) {
-                break;
-            }
-            siblings[depth % DEPTH] = select_unpredictable(home.first < low.end, high, low);
-            node = select_unpredictable(home.first < low.end, low, high);
-            depth += 1;
-        }
-        self.pending.push(node, self.keys_to_box::<S, N>(simd, node), self.bounds(simd));
+        let home = self.path.lead_to(home, nodes, scanned_below);
+        let mut depth = self.path.depth;
+        self.pending.push(home, self.keys_to_box::<S, N>(simd, home), self.bounds(simd));
         loop {
-            let Some((node, keys)) = self.pending.pop(simd) else {
+            let Some((number, keys)) = self.pending.pop(simd) else {
                 if depth == 0 {
                     return;
                 }
-                for &sibling in &siblings[..std::mem::take(&mut depth)] {
+                for level in 1..=std::mem::take(&mut depth) {
+                    let sibling = self.path.nodes[level % DEPTH] ^ 1;
                     self.pending.push(
                         sibling,
                         self.keys_to_box::<S, N>(simd, sibling),
@@ -164,17 +188,22 @@ impl<'a> Walk<'a> {
                 }
                 continue;
             };
-            let bounds = self.bounds(simd);
-            let wanted = keys.simd_le(bounds);
+            let (node, bounds) = (nodes[number as usize], self.bounds(simd));
+            let wanted = keys.simd_le(if has_ties {
+                self.bounds_for(simd, node.lowest_rank)
+            } else {
+                bounds
+            });
             if wanted.all_false() {
                 self.pending.lower_floors(keys);
                 continue;
             }
-            if node.leaves() <= scanned_leaves {
+            if node.vertices().len() < scanned_below {
                 self.scan::<S, N>(simd, node);
                 continue;
             }
             let [low, high] = node.children();
+            memory::prefetch(&nodes[low as usize..][..1]);
             let to_low = self.keys_to_box::<S, N>(simd, low);
             let to_high = self.keys_to_box::<S, N>(simd, high);
             let votes_for_low = (wanted & to_low.simd_le(to_high)).to_bitmask().count_ones();
@@ -199,6 +228,17 @@ impl<'a> Walk<'a> {
         self.slots[self.slots.len() - 1].keys.load(simd)
     }
 
+    /// The bounds for points of this rank or higher, which must do better than tie in some lists.
+    ///
+    /// Among whole numbers in many columns, most points within a bound tie with it.
+    #[inline(always)]
+    fn bounds_for<S: Simd>(&self, simd: S, rank: u32) -> f64x8<S> {
+        let last_ids = i64x8::load_array_ref(simd, &self.slots[self.slots.len() - 1].ids);
+        let bounds: i64x8<S> = self.bounds(simd).bitcast();
+        // One less in the bits is the next float down or, from 0, NaN.
+        last_ids.simd_lt(i64::from(rank) << 32).select(bounds - 1, bounds).bitcast()
+    }
+
     /// `keys`, with NaN in the lanes that have `label`. NaN is within no bound, not even infinity.
     #[inline(always)]
     fn except_label<S: Simd>(&self, keys: f64x8<S>, label: i64) -> f64x8<S> {
@@ -207,9 +247,9 @@ impl<'a> Walk<'a> {
     }
 
     #[inline(always)]
-    fn keys_to_box<S: Simd, N: Norm>(&self, simd: S, node: Node) -> f64x8<S> {
+    fn keys_to_box<S: Simd, N: Norm>(&self, simd: S, node: u32) -> f64x8<S> {
         let columns = N::columns(self.tree.columns);
-        let bounds = &self.tree.boxes[node.index() * 2 * columns..];
+        let bounds = &self.tree.boxes[node as usize * 2 * columns..];
         let (lowest, highest) = (&bounds[..columns], &bounds[columns..][..columns]);
         let queries = &self.queries[..columns];
         let [keys] = kernel::keys::<S, N, 1>(
@@ -222,7 +262,7 @@ impl<'a> Walk<'a> {
             },
         );
         match self.labels {
-            Some(labels) => self.except_label(keys, labels.of_node[node.index()].into()),
+            Some(labels) => self.except_label(keys, labels.of_node[node as usize].into()),
             None => keys,
         }
     }
@@ -231,8 +271,9 @@ impl<'a> Walk<'a> {
     #[inline(always)]
     fn scan<S: Simd, N: Norm>(&mut self, simd: S, node: Node) {
         let (tree, columns) = (self.tree, N::columns(self.tree.columns));
-        let vertices = tree.vertices(node);
+        let vertices = node.vertices();
         self.points_measured += vertices.len();
+        memory::prefetch(&tree.ranks[vertices.start..][..1]);
         for first in vertices.clone().step_by(LANES) {
             let span = first * columns..(first + LANES) * columns;
             let mut rest = tree.coordinates.widen(span, &mut self.scratch);
@@ -256,10 +297,16 @@ impl<'a> Walk<'a> {
             }
 
             // One mask for eight points costs one mispredicted branch instead of several.
-            let bounds = self.bounds(simd);
-            let mut wanted = 0u32;
+            let (mut wanted, bounds) = (0u32, self.bounds(simd));
             for (point, keys) in keys.iter().enumerate() {
                 wanted |= u32::from(keys.simd_le(bounds).any_true()) << point;
+            }
+            if tree.has_ties && wanted != 0 {
+                wanted = 0;
+                for (point, (keys, &rank)) in keys.iter().zip(&tree.ranks[first..]).enumerate() {
+                    wanted |=
+                        u32::from(keys.simd_le(self.bounds_for(simd, rank)).any_true()) << point;
+                }
             }
             wanted &= (1 << LANES.min(vertices.end - first)) - 1;
             while wanted != 0 {
