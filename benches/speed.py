@@ -56,7 +56,7 @@ def neighbor_peers(points: Points) -> dict[str, Call]:
 def trees_suit(points: Points) -> bool:
     """Whether distances grow as fast with rank as they do in about six dimensions or fewer."""
     distances = gw.knn(points, 2 * K, queries=points[:100]).distances
-    return bool(np.median(distances[:, -1] / distances[:, K]) > 1.1)
+    return bool(np.median(distances[:, -1] - 1.1 * distances[:, K]) > 0)
 
 
 def genie(points: Points) -> object:
@@ -78,10 +78,10 @@ class Suite:
 
 LARGE_FITS = """blobs:1000000x2 blobs:1000000x3 blobs:200000x8 uniform:150000x2 uniform:100000x5
     tails:250000x2 grid:250000x2 duplicates:400000x3 sorted:300000x2 blobs32:120000x4"""
-FEW_COLUMNS = f"""{LARGE_FITS} sheet:100000x16 uniform:20000x14
+FEW_COLUMNS = f"""{LARGE_FITS} sheet:100000x16 uniform:20000x14 grid:40000x9
     blobs:10000x2 uniform:2000x6 blobs:1000x2 blobs:100x3"""
 MANY_COLUMNS = """blobs:50000x32 blobs:20000x384 gaussian:15000x128 sheet:30000x64 tails:15000x48
-    grid:15000x40 blobs32:8000x768 gaussian:1000x100"""
+    grid:15000x40 blobs32:8000x768 gaussian:1000x100 gaussian:300x700"""
 SMALL_FITS = "blobs:1000x2 uniform:3000x3 blobs:2000x50 blobs:10000x2 tails:30000x2 blobs:30000x8"
 
 SUITES = {
