@@ -123,7 +123,7 @@ class Chameleon(_Clusterer):
         self.progress = progress
 
     def _cluster(self, X: Any) -> Clustering:
-        vars(self).pop("probabilities_", None)
+        self.__dict__.pop("probabilities_", None)
         return chameleon(
             X,
             self.n_clusters,

@@ -5,6 +5,7 @@ mod distinct;
 mod matrix;
 mod ranking;
 mod rows;
+mod unit_scale;
 
 pub(crate) use disjoint_sets::DisjointSets;
 pub use distinct::Distinct;

@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
-use fearless_simd::{f64x8, prelude::*};
 use rayon::prelude::*;
 
+use super::unit_scale::UnitScale;
 use super::{Distinct, Matrix, Values, with_values};
 use crate::error::ensure;
 use crate::runtime::simd::vectorized;
@@ -22,36 +22,6 @@ pub struct Rows<'a> {
     to_unit_length: Option<Cow<'a, [UnitScale]>>,
     /// Further rows, in double precision, numbered after the matrix's.
     added: Cow<'a, [f64]>,
-}
-
-/// Dividing by the largest entry first gives rows that are exact multiples of each other the
-/// same bits, and keeps the sum of squares in range.
-#[derive(Debug, Clone, Copy)]
-struct UnitScale {
-    largest: f64,
-    factor: f64,
-}
-
-impl UnitScale {
-    /// `row` is padded with zeros to whole vectors.
-    #[inline(always)]
-    fn of<S: Simd>(simd: S, row: &[[f64; 8]]) -> Self {
-        let (mut largest, mut squares) = (f64x8::splat(simd, 0.0), f64x8::splat(simd, 0.0));
-        for values in row {
-            largest = largest.max(f64x8::load_array_ref(simd, values).abs());
-        }
-        let largest = largest.reduce_max();
-        for values in row {
-            let scaled = f64x8::load_array_ref(simd, values) / largest;
-            squares += scaled * scaled;
-        }
-        Self { largest, factor: squares.reduce_sum().sqrt().recip() }
-    }
-
-    #[inline(always)]
-    fn apply(self, value: f64) -> f64 {
-        value / self.largest * self.factor
-    }
 }
 
 impl<'a> Rows<'a> {
@@ -76,7 +46,7 @@ impl<'a> Rows<'a> {
 
     /// The rows' directions.
     pub fn unit_length(matrix: Matrix<'a>, run: &Run) -> Result<Self> {
-        let mut scales = vec![UnitScale { largest: 0.0, factor: 0.0 }; matrix.rows()];
+        let mut scales = vec![UnitScale::default(); matrix.rows()];
         scales.par_chunks_mut(256).enumerate().try_for_each(|(task, scales)| {
             let mut padded = vec![[0.0; 8]; matrix.columns.div_ceil(8)];
             vectorized!(simd => with_values!(&matrix.values, values => {
@@ -89,7 +59,7 @@ impl<'a> Rows<'a> {
             }));
             run.check()
         })?;
-        if let Some(row) = scales.iter().position(|scale| scale.factor.is_nan()) {
+        if let Some(row) = scales.iter().position(|scale| scale.is_undefined()) {
             matrix.require_finite(run)?;
             return Err(Error::Invalid(format!(
                 "row {row} is all zeros, so it has no direction and no cosine distance"

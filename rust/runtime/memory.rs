@@ -91,7 +91,11 @@ pub fn prefetch_to_write<T>(items: &[T]) {
         #[cfg(target_arch = "x86_64")]
         // SAFETY: this neither reads nor faults, and an x86-64 processor without it ignores it.
         unsafe {
-            std::arch::asm!("prefetchw [{}]", in(reg) _line, options(nostack, preserves_flags, readonly));
+            std::arch::asm!(
+                "prefetchw [{}]",
+                in(reg) _line,
+                options(nostack, preserves_flags, readonly),
+            );
         }
     });
 }

@@ -85,8 +85,9 @@ fn accept(lists: &mut Lists, offers: &[Vec<(u32, Entry)>]) {
                 count += usize::from(run % threads == thread as u32);
             }
             let span = |place: u32| place as usize * len..(place as usize + 1) * len;
-            vectorized!(simd => for (next, &(run, place, entry)) in own[..count].iter().enumerate() {
-                if let Some(&(run, place, _)) = own[..count].get(next + 16) {
+            let own = &own[..count];
+            vectorized!(simd => for (next, &(run, place, entry)) in own.iter().enumerate() {
+                if let Some(&(run, place, _)) = own.get(next + 16) {
                     memory::prefetch_to_write(&runs[run as usize][span(place)]);
                 }
                 insert(simd, &mut runs[run as usize][span(place)], entry);

@@ -14,6 +14,10 @@ use crate::runtime::{Run, memory};
 /// Fewer points than this are not worth a task of their own.
 const PARALLEL_POINTS: usize = 512;
 
+/// A value that under one point in this many has moves no split. Query groups would lose more, by
+/// no longer lining up with leaves, than the boxes would gain.
+const RARE_TIES: usize = 8;
+
 /// A type in which the tree keeps coordinates.
 trait Coordinate: Pod + PartialOrd + Into<f64> + Send + Sync {
     fn narrow(value: f64) -> Self;
@@ -145,6 +149,7 @@ impl<T: Coordinate> Cell<'_, T> {
         let low_len = self.partition::<FIXED>(bounds, leaves / 2 * LEAF);
         node.split = (first + low_len) as u32;
 
+        // Each leaf's length of vertices has room for the children of one split.
         let (below_low, rest) =
             below.split_at(2 * ((first + low_len) / LEAF - first / LEAF - 1), columns);
         let (children, below_high) = rest.split_at(2, columns);
@@ -178,7 +183,8 @@ impl<T: Coordinate> Cell<'_, T> {
         }
     }
 
-    /// Moves about `low_len` points, the lowest in the box's widest column, to the front. Returns how many.
+    /// Moves about `low_len` points, the lowest in the box's widest column, to the front.
+    /// Returns how many.
     fn partition<const FIXED: usize>(&mut self, bounds: &[f64], mut low_len: usize) -> usize {
         let columns = if FIXED == 0 { self.columns } else { FIXED };
         let (lowest, highest) = bounds.split_at(columns);
@@ -244,14 +250,15 @@ impl<T: Coordinate> Cell<'_, T> {
     }
 }
 
-/// If a split after the `low_len` lowest `items` parts equal values, the nearest that doesn't and
-/// leaves each side a leaf.
+/// If a split after the `low_len` lowest `items` parts many equal values, the nearest that doesn't
+/// and leaves each side a leaf.
 fn nearest_gap(items: &[u64], low_len: usize, packing: Packing) -> Option<usize> {
     let (low, high) = items.split_at(low_len);
     let median = high.iter().copied().min()?;
     let ties = |side: &[u64]| side.iter().filter(|&&item| packing.same_key(item, median)).count();
     let tied_low = Some(ties(low)).filter(|&count| count > 0)?;
-    let gaps = [low_len - tied_low, low_len + ties(high)].into_iter();
-    gaps.filter(|&gap| gap >= LEAF && gap + LEAF <= items.len())
-        .min_by_key(|gap| gap.abs_diff(low_len))
+    let gaps = [low_len - tied_low, low_len + ties(high)];
+    let is_common = gaps[1] - gaps[0] >= items.len() / RARE_TIES;
+    let fitting = gaps.into_iter().filter(|&gap| gap >= LEAF && gap + LEAF <= items.len());
+    fitting.min_by_key(|gap| gap.abs_diff(low_len)).filter(|_| is_common)
 }

@@ -6,6 +6,7 @@
 //! In many columns they move to avoid parting equal values, which would leave no gap between boxes.
 
 mod build;
+mod route;
 mod search;
 mod walk;
 

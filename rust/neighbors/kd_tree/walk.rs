@@ -4,7 +4,8 @@ use std::hint::select_unpredictable;
 
 use fearless_simd::{f64x8, i64x8, mask64x8, prelude::*};
 
-use super::{DEPTH, KdTree, LEAF, Node, ROOT};
+use super::route::{Path, Pending};
+use super::{KdTree, LEAF, Node};
 use crate::distance::kernel::{self, LANES, Lanes, Norm, with_norm};
 use crate::neighbors::Neighbor;
 use crate::runtime::memory;
@@ -29,69 +30,6 @@ struct Slot {
 
 const NO_ID: i64 = i64::MAX;
 
-/// A stack of nodes still to visit, with each query's key to their box.
-struct Pending {
-    keys: [Lanes; DEPTH],
-    nodes: [u32; DEPTH],
-    len: usize,
-    /// Each query's least key to a box that was passed over, or to a point that was measured.
-    floors: Lanes,
-    /// Only a search for outsiders can find nothing, and then wants the floors.
-    keeps_floors: bool,
-}
-
-impl Pending {
-    /// Keeps the node only if some query wants it, without a branch to mispredict.
-    #[inline(always)]
-    fn push<S: Simd>(&mut self, node: u32, keys: f64x8<S>, bounds: f64x8<S>) {
-        keys.store_array(&mut self.keys[self.len % DEPTH].0);
-        self.nodes[self.len % DEPTH] = node;
-        let is_wanted = keys.simd_le(bounds).any_true();
-        self.len += usize::from(is_wanted);
-        if self.keeps_floors {
-            let unwanted = mask64x8::from_bitmask(keys.simd, 0xff * u64::from(!is_wanted));
-            self.lower_floors(unwanted.select(keys, f64x8::splat(keys.simd, f64::INFINITY)));
-        }
-    }
-
-    #[inline(always)]
-    fn lower_floors<S: Simd>(&mut self, keys: f64x8<S>) {
-        let floors = self.floors.load(keys.simd);
-        keys.simd_lt(floors).select(keys, floors).store_array(&mut self.floors.0);
-    }
-
-    #[inline(always)]
-    fn pop<S: Simd>(&mut self, simd: S) -> Option<(u32, f64x8<S>)> {
-        self.len = self.len.checked_sub(1)?;
-        Some((self.nodes[self.len % DEPTH], self.keys[self.len % DEPTH].load(simd)))
-    }
-}
-
-/// The nodes from the root down to the last queries. The next ones share most of them.
-struct Path {
-    nodes: [u32; DEPTH],
-    depth: usize,
-}
-
-impl Path {
-    /// Goes to the lowest node that holds two vertices, or the first with under `least_len`.
-    #[inline(always)]
-    fn lead_to(&mut self, [lowest, highest]: [u32; 2], nodes: &[Node], least_len: usize) -> u32 {
-        let node_at = |path: &Self| nodes[path.nodes[path.depth % DEPTH] as usize];
-        while self.depth > 0 && (lowest < node_at(self).first || highest >= node_at(self).end) {
-            self.depth -= 1;
-        }
-        while let node = node_at(self)
-            && node.vertices().len() >= least_len
-            && (lowest < node.split) == (highest < node.split)
-        {
-            self.depth += 1;
-            self.nodes[self.depth % DEPTH] = node.children()[usize::from(lowest >= node.split)];
-        }
-        self.nodes[self.depth % DEPTH]
-    }
-}
-
 /// Eight queries, what they have found, and the working space to reuse for the next eight.
 pub struct Walk<'a> {
     tree: &'a KdTree,
@@ -115,14 +53,8 @@ impl<'a> Walk<'a> {
             queries: vec![Lanes::default(); tree.columns],
             query_labels: [0; LANES],
             slots: vec![Slot { keys: Lanes::default(), ids: [NO_ID; LANES] }; k],
-            pending: Pending {
-                keys: [Lanes::default(); DEPTH],
-                nodes: [ROOT; DEPTH],
-                len: 0,
-                floors: Lanes::default(),
-                keeps_floors: labels.is_some(),
-            },
-            path: Path { nodes: [ROOT; DEPTH], depth: 0 },
+            pending: Pending::new(labels.is_some()),
+            path: Path::TO_ROOT,
             scratch: vec![0.0; LANES * tree.columns],
             points_measured: 0,
         }
@@ -171,15 +103,14 @@ impl<'a> Walk<'a> {
 
         // The way down to `home` needs no box, and its leaf gives the bounds that rule most out.
         let home = self.path.lead_to(home, nodes, scanned_below);
-        let mut depth = self.path.depth;
+        let mut is_at_home = true;
         self.pending.push(home, self.keys_to_box::<S, N>(simd, home), self.bounds(simd));
         loop {
             let Some((number, keys)) = self.pending.pop(simd) else {
-                if depth == 0 {
+                if !std::mem::take(&mut is_at_home) {
                     return;
                 }
-                for level in 1..=std::mem::take(&mut depth) {
-                    let sibling = self.path.nodes[level % DEPTH] ^ 1;
+                for sibling in self.path.siblings() {
                     self.pending.push(
                         sibling,
                         self.keys_to_box::<S, N>(simd, sibling),

@@ -73,7 +73,8 @@ impl Blocks {
         block_of_rank
     }
 
-    /// Keeps the members that have `new_ranks`, around the same centres. `has_moved` takes an old rank.
+    /// Keeps the members that have `new_ranks`, around the same centres.
+    /// `has_moved` takes an old rank.
     pub fn renumber(
         &mut self,
         points: Points,

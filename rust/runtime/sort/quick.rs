@@ -31,7 +31,8 @@ fn quicksort(items: &mut [u64], spare: &mut [u64], depth: usize) {
     let mut sort_low = || quicksort(items.0, spare.0, depth + 1);
     let mut sort_high = || quicksort(items.1, spare.1, depth + 1);
     if len < PARALLEL_LEN {
-        (sort_low(), sort_high());
+        sort_low();
+        sort_high();
     } else {
         rayon::join(sort_low, sort_high);
     }
