@@ -64,9 +64,15 @@ impl Shortlists {
         new_ranks.par_iter().enumerate().with_min_len(512).for_each(|(old, &new)| {
             let Some(new) = new else { return };
             let listed = self.of(old as u32);
-            let was_full = listed.len() == self.k;
+            let is_kept = |neighbor: Neighbor| new_ranks[neighbor.rank as usize].is_some();
+            // A full list may have turned away a point that ties with its last. With room again it
+            // could take a later one, so it gives up that key.
+            let has_new_room = listed.len() == self.k && !listed.clone().all(is_kept);
+            let bound = self.bound(old as u32);
+            let bound = if has_new_room { bound.next_down() } else { bound };
             // New ranks order as the old ones did, so the list stays sorted.
-            let kept = listed.filter_map(|n| Some((n.key, new_ranks[n.rank as usize]?)));
+            let within = listed.take_while(|neighbor| neighbor.key <= bound);
+            let kept = within.filter_map(|n| Some((n.key, new_ranks[n.rank as usize]?)));
             let (keys, ranks) = lists.places(new);
             let mut len = 0;
             for (key, rank) in kept {
@@ -75,9 +81,7 @@ impl Shortlists {
                 len += 1;
             }
             lists.heads[new as usize].len.store(len as u32, Relaxed);
-            // A full list may have turned away a point that ties with its last.
-            let bound = self.bound(old as u32);
-            lists.set_bound(new, if was_full && len < self.k { bound.next_down() } else { bound });
+            lists.set_bound(new, bound);
         });
         Ok(lists)
     }
@@ -142,5 +146,24 @@ impl Goal for Shortlists {
         if held + 1 >= self.k {
             self.set_bound(point, f64::from_bits(entry(self.k - 1).0));
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_kept_list_holds_no_point_without_the_lower_ranks_that_tie_with_it() -> Result<()> {
+        let lists = Shortlists::new(5, 3)?;
+        [(1, 1.0), (2, 2.0), (4, 9.0)]
+            .into_iter()
+            .for_each(|(rank, key)| lists.offer(0, rank, key));
+        // Points 1 and 3 move, and 3 comes to tie with 4.
+        let lists = lists.renumbered(&[Some(0), None, Some(2), None, Some(4)], 5)?;
+        lists.offer(0, 3, 9.0);
+        let ranks: Vec<u32> = lists.of(0).map(|neighbor| neighbor.rank).collect();
+        assert!([2, 3, 4].starts_with(&ranks) && !ranks.is_empty(), "{ranks:?}");
+        Ok(())
     }
 }
