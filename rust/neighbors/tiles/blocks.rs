@@ -131,6 +131,18 @@ impl Block {
         Self { span: start..start + members.len(), center, offsets, radius }
     }
 
+    /// Up to `count` runs of its members, each in the same ball.
+    pub fn slices(&self, count: usize) -> Vec<Self> {
+        let len = self.span.len().div_ceil(count).next_multiple_of(ROUND_SIZE / 2);
+        let slice = |(start, offsets): (usize, &[f64])| Self {
+            span: start..start + offsets.len(),
+            center: self.center.clone(),
+            offsets: offsets.to_vec(),
+            radius: self.radius,
+        };
+        self.span.clone().step_by(len).zip(self.offsets.chunks(len)).map(slice).collect()
+    }
+
     pub fn distance_to(&self, point: &[f64]) -> f64 {
         vectorized!(simd => pair_key::<_, Squares>(simd, &self.center, point)).sqrt()
     }

@@ -24,10 +24,15 @@ impl Tiles<'_> {
     /// A point's own block gives it a bound, without which nothing could be skipped.
     fn search_own_blocks(&self, blocks: &Blocks, goal: &dyn Goal, run: &Run) -> Result<()> {
         in_batches(self.points, blocks, run, |points, turns| {
+            // With too few blocks for the threads, each is cut into several panels.
+            let shares = rayon::current_num_threads().div_ceil(turns.len());
             blocks.list[turns].par_iter().try_for_each(|block| {
-                Panel::new(points, points, blocks.members_of(block), block, goal)
-                    .screen_own_block();
-                run.check()
+                let members = blocks.members_of(block);
+                block.slices(shares).par_iter().try_for_each(|slice| {
+                    Panel::new(points, points, blocks.members_of(slice), slice, goal)
+                        .screen_own_block(members);
+                    run.check()
+                })
             })
         })
     }
@@ -71,7 +76,7 @@ impl Tiles<'_> {
         let in_reach = sampled.map(|block| {
             let mut panel =
                 Panel::new(points, points, self.blocks.members_of(block), block, &lists);
-            panel.screen_own_block();
+            panel.screen_own_block(self.blocks.members_of(block));
             let is_near =
                 |other: &&Block| block.distance_to(&other.center) <= panel.reach() + other.radius;
             blocks.iter().filter(is_near).map(|other| other.span.len()).sum::<usize>()

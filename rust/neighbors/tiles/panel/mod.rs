@@ -120,12 +120,12 @@ impl<'a> Panel<'a> {
         self.reach
     }
 
-    /// Offers the queries each other.
-    pub fn screen_own_block(&mut self) {
-        if self.goal.k() < self.members.len() && self.shared_label.is_none() {
-            vectorized!(simd => self.estimate_limits(simd));
+    /// Offers the queries all the members of the block that they are from.
+    pub fn screen_own_block(&mut self, block: &[u32]) {
+        if self.goal.k() < block.len() && self.shared_label.is_none() {
+            vectorized!(simd => self.estimate_limits(simd, block));
         }
-        self.screen(self.members, Pairing::OneWay);
+        self.screen(block, Pairing::OneWay);
     }
 
     /// Drops candidates from the block `home` that are out of reach, where that is quick to tell.

@@ -32,14 +32,14 @@ impl Group {
 }
 
 impl Panel<'_> {
-    /// Limits each query to the `k`-th least upper bound on its keys within the block.
+    /// Limits each query to the `k`-th least upper bound on its keys within `block`.
     ///
     /// Without this, each list would be filled, and refilled, with far points first.
     #[inline(always)]
-    pub(super) fn estimate_limits<S: Simd>(&mut self, simd: S) {
+    pub(super) fn estimate_limits<S: Simd>(&mut self, simd: S, block: &[u32]) {
         let (k, infinity) = (self.goal.k(), f32x16::splat(simd, f32::INFINITY));
         let mut least = vec![infinity; self.groups.len() * k];
-        for batch in self.members.chunks(BATCH) {
+        for batch in block.chunks(BATCH) {
             for (place, &rank) in batch.iter().enumerate() {
                 let half_norm = self.rounder.center(simd, self.points, rank);
                 self.admit(simd, place, (rank, self.goal.label(rank)), half_norm, -1.0);
