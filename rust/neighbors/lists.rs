@@ -6,7 +6,7 @@ use super::neighbor::Sink;
 use super::{Index, Search};
 use crate::Result;
 use crate::distance::Objects;
-use crate::runtime::{Run, memory};
+use crate::runtime::{Run, memory, tasks};
 
 /// Each distinct object's nearest others.
 ///
@@ -50,7 +50,7 @@ impl NeighborLists {
             }
             vertices[found.len()..].iter().for_each(|vertex| vertex.store(u32::MAX, Relaxed));
         })?;
-        Ok(Self { k, ranks: ranks.to_vec(), vertices, distances, exact })
+        Ok(Self { k, ranks: tasks::copy(ranks), vertices, distances, exact })
     }
 
     /// The number of vertices.

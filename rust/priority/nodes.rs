@@ -10,7 +10,7 @@ use super::priorities::Standings;
 use crate::distance::{Metric, Objects, Space};
 use crate::neighbors::{Fate, Tracker};
 use crate::points::{Distinct, Rows};
-use crate::runtime::tasks::{TASK, gather, select_below};
+use crate::runtime::tasks::{TASK, copy, gather, select_below};
 use crate::runtime::{Run, memory};
 use crate::spanning::{self, Algorithm, Edge};
 use crate::{Error, Result};
@@ -65,10 +65,13 @@ impl<'a> Nodes<'a> {
         let rows = &self.positions.rows;
         let distinct = match self.has_copies {
             true => Distinct::from_sorted(self.len(), |node| (rows[node], is_copy(node))),
-            false => Distinct::listing(rows.clone()),
+            false => Distinct::listing(copy(rows)),
         };
         let space = self.positions.space();
-        let mut edges = spanning::span(&space, &distinct, Algorithm::Auto, &mut self.tracker, run)?;
+        // A search that is cancelled leaves lists half filled, which must not be kept.
+        let mut tracker = std::mem::take(&mut self.tracker);
+        let mut edges = spanning::span(&space, &distinct, Algorithm::Auto, &mut tracker, run)?;
+        self.tracker = tracker;
         let first = |point: u32| distinct.start(point as usize) as u32;
         edges.par_iter_mut().with_min_len(TASK).for_each(|edge| {
             *edge = Edge { key: edge.key.sqrt(), ends: edge.ends.map(first) };
@@ -76,7 +79,7 @@ impl<'a> Nodes<'a> {
         if self.has_copies {
             for point in 0..distinct.len() as u32 {
                 let copies = first(point) + 1..first(point + 1);
-                edges.extend(copies.map(|copy| Edge::new(0.0, first(point), copy)));
+                edges.extend(copies.map(|node| Edge::new(0.0, first(point), node)));
             }
         }
         Ok(edges)
@@ -101,7 +104,6 @@ impl<'a> Nodes<'a> {
         let fates: Vec<Fate> = nodes.map(|node| chains.fate(node, standings)).collect();
         let moved = select_below(fates.len(), |node| fates[node as usize] == Fate::Moved);
         self.positions.move_to_means(&moved, |node| chains.members(node));
-        run.check()?;
 
         let is_first = |node: usize| node == 0 || self.ranks[node] != self.ranks[node - 1];
         self.tracker.note((0..fates.len()).filter(|&node| is_first(node)).map(|node| fates[node]));
@@ -117,7 +119,7 @@ impl<'a> Nodes<'a> {
     fn record(&mut self, pairs: &[[u32; 2]]) -> Chains {
         let mut links = vec![0; self.len()];
         let shared = memory::shared_u32(&mut links);
-        let mut merges = pairs.to_vec();
+        let mut merges = copy(pairs);
         // Groups share no node, so each can be linked on any thread.
         let groups = merges.par_chunk_by_mut(|a, b| a[0] == b[0]);
         groups.for_each_init(Vec::new, |members, group| {
@@ -136,7 +138,10 @@ impl<'a> Nodes<'a> {
         });
         let by_rank = merges.par_iter_mut().with_min_len(TASK);
         by_rank.for_each(|merge| *merge = merge.map(|node| self.ranks[node as usize]));
-        self.merges.extend(merges.iter().filter(|[a, b]| a != b));
+        if self.has_copies {
+            merges.retain(|[a, b]| a != b);
+        }
+        self.merges.par_extend(merges.par_iter().with_min_len(16 * TASK));
         Chains(links)
     }
 }

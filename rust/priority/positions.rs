@@ -50,7 +50,8 @@ impl<'a> Positions<'a> {
             if is_given { n_rows - 1 } else { row }
         };
         let targets: Vec<u32> = nodes.iter().map(target).collect();
-        means.resize((n_rows as usize - n_given) * columns, 0.0);
+        let new_cells = (n_rows as usize - n_given) * columns - means.len();
+        means.par_extend(rayon::iter::repeat_n(0.0, new_cells).with_min_len(16 * TASK));
 
         let cells = memory::shared_bits(&mut means);
         let mean = |row: usize| &cells[(row - n_given) * columns..][..columns];

@@ -31,7 +31,25 @@ pub fn select_in_tasks(
 
 /// The numbers below `len` that pass a test.
 pub fn select_below(len: usize, passes: impl Fn(u32) -> bool + Send + Sync) -> Vec<u32> {
-    select_in_tasks(len, passes).collect::<Vec<_>>().concat()
+    concat(&select_in_tasks(len, passes).collect::<Vec<_>>())
+}
+
+/// The `parts` one after another. Fresh memory is slow to touch, so all threads do it.
+pub fn concat(parts: &[Vec<u32>]) -> Vec<u32> {
+    let mut whole = vec![0; parts.iter().map(Vec::len).sum()];
+    let mut rest = whole.as_mut_slice();
+    let places: Vec<_> = parts.iter().map_while(|part| rest.split_off_mut(..part.len())).collect();
+    places
+        .into_par_iter()
+        .zip(parts)
+        .with_min_len(16)
+        .for_each(|(place, part)| place.copy_from_slice(part));
+    whole
+}
+
+/// Like `to_vec`, on all threads.
+pub fn copy<T: Copy + Send + Sync>(items: &[T]) -> Vec<T> {
+    items.par_iter().with_min_len(16 * TASK).copied().collect()
 }
 
 /// The item at each of the `places`. A loop this tight has many loads on their way at once.

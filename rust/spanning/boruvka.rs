@@ -14,7 +14,7 @@ use super::hooks::number_trees;
 use crate::Result;
 use crate::distance::Points;
 use crate::neighbors::{Components, Index, NeighborLists, Tracker};
-use crate::runtime::tasks::{TASK, select, select_below, select_in_tasks};
+use crate::runtime::tasks::{TASK, concat, select, select_below, select_in_tasks};
 use crate::runtime::{Run, memory};
 
 const NOBODY: u32 = u32::MAX;
@@ -142,7 +142,7 @@ impl<'a> Forest<'a> {
         let unsure = |vertices: &Vec<u32>| {
             select(vertices.iter().copied(), |vertex| !self.lookouts[vertex as usize].is_sure)
         };
-        let seekers = hopefuls.par_iter().map(unsure).collect::<Vec<_>>().concat();
+        let seekers = concat(&hopefuls.par_iter().map(unsure).collect::<Vec<_>>());
         if seekers.is_empty() {
             return Ok(());
         }

@@ -75,7 +75,7 @@ impl KdTree {
         let labels = Labels { of_vertex: components.labels, of_node: &of_node };
         let label = |vertex: u32| components.labels[vertex as usize];
 
-        let mut nearest = vec![Neighbor::NONE; seekers.len()];
+        let mut nearest = memory::filled(seekers.len(), Neighbor::NONE)?;
         let groups = seekers.par_chunks(LANES).zip(nearest.par_chunks_mut(LANES));
         groups.with_min_len(TASK / LANES).try_for_each_init(
             || Walk::new(self, 1, Some(labels)),

@@ -27,7 +27,7 @@ impl Kept {
             blocks: tiles.blocks.into_owned(),
             built_for: points.len(),
             lists: Shortlists::new(points.len(), k)?,
-            fates: Vec::new(),
+            fates: vec![Fate::Unchanged; points.len()],
         })
     }
 
@@ -46,7 +46,7 @@ impl Kept {
         } else {
             self.blocks.renumber(points, &new_ranks, has_moved);
         }
-        Ok(self)
+        Ok(Self { fates: vec![Fate::Unchanged; points.len()], ..self })
     }
 
     /// Brings the lists up to date, and returns them with their index.
