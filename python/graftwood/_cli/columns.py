@@ -211,7 +211,7 @@ def _check_no_likely_id(table: Table, numbers: dict[int, np.ndarray]) -> None:
 
 
 def _how_like_an_id(column: int, values: np.ndarray) -> str | None:
-    if not _is_whole(values) or not np.isfinite(values).all():
+    if not np.isfinite(values).all() or not _is_whole(values):
         return None
     steps = np.diff(values)
     if (steps > 0).all() or (steps < 0).all():
