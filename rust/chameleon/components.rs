@@ -78,7 +78,7 @@ pub(super) fn nearest_first(
         samples.extend((0..wanted).map(|nth| ranks[(2 * nth + 1) * ranks.len() / (2 * wanted)]));
     }
     samples.sort_unstable();
-    let chosen = objects.distinct().only(samples.iter().copied());
+    let chosen = objects.distinct().only(&samples);
     let mut edges =
         spanning::span(&objects.space, &chosen, Algorithm::Auto, &mut Tracker::default(), run)?;
     edges.sort_unstable_by_key(|edge| edge.order());

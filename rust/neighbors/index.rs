@@ -174,7 +174,7 @@ fn thinned_is_dear(points: Points, k: usize, run: &Run) -> Result<bool> {
     if step < 2 {
         return Ok(false);
     }
-    let distinct = points.distinct.only((0..points.len() as u32).step_by(step));
+    let distinct = points.distinct.only(&Vec::from_iter((0..points.len() as u32).step_by(step)));
     let tiles = Tiles::build(Points { distinct: &distinct, ..points }, run)?;
     Ok(Search::Auto.is_worthwhile(tiles.pairs_per_point(k)?, k))
 }

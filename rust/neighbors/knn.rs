@@ -1,6 +1,6 @@
 //! Nearest neighbours by row number. Each distinct row is searched once, for all its copies.
 
-use super::output::{Output, first_rows};
+use super::output::Output;
 use super::{Index, Neighbor, Search};
 use crate::Result;
 use crate::distance::{Objects, Space};
@@ -41,7 +41,7 @@ pub fn knn(objects: &Objects, k: usize, search: Search, run: &Run) -> Result<Nei
     let mut neighbors = Neighbors::zeroed(n, k)?;
     let k_distinct = k.min(distinct.len() - 1);
     let index = Index::build(&objects.space, &distinct, k_distinct, search, run)?;
-    let first_rows = first_rows(&distinct, index.ranks());
+    let first_rows = distinct.first_rows_of(index.ranks());
     let output =
         Output::new(&mut neighbors, &objects.space, &distinct, (index.ranks(), &first_rows));
     let store = |vertex: usize, found: &[Neighbor]| output.store_own(vertex, found);
@@ -83,7 +83,7 @@ impl<'a> Searcher<'a> {
         let distinct = objects.distinct();
         let index =
             Index::build(&objects.space, distinct, k.min(distinct.len()), Search::Exact, run)?;
-        Ok(Self { objects, first_rows: first_rows(distinct, index.ranks()), index })
+        Ok(Self { objects, first_rows: distinct.first_rows_of(index.ranks()), index })
     }
 
     /// What [`knn_of_queries`] returns.

@@ -2,19 +2,10 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use rayon::prelude::*;
-
 use super::{Neighbor, Neighbors};
 use crate::distance::Space;
 use crate::points::Distinct;
 use crate::runtime::memory;
-use crate::runtime::tasks::TASK;
-
-/// Each vertex's lowest row. Neighbouring vertices are close here, and their ranks are not.
-pub fn first_rows(distinct: &Distinct, ranks: &[u32]) -> Vec<u32> {
-    let ranks = ranks.par_iter().with_min_len(TASK);
-    ranks.map(|&rank| distinct.first_row(rank as usize) as u32).collect()
-}
 
 /// Fills a [`Neighbors`] from any thread.
 pub struct Output<'a> {
@@ -24,6 +15,7 @@ pub struct Output<'a> {
     space: &'a Space<'a>,
     distinct: &'a Distinct,
     ranks: &'a [u32],
+    /// Each vertex's lowest row. Neighbouring vertices are close here, and their ranks are not.
     first_rows: &'a [u32],
 }
 

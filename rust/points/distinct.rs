@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use super::{DisjointSets, Rows, ranking};
 use crate::Result;
+use crate::runtime::tasks::TASK;
 use crate::runtime::{Run, memory};
 
 /// The distinct objects among some rows, numbered by rank.
@@ -100,9 +101,15 @@ impl Distinct {
         (0..self.len()).map(|rank| self.rows(rank)[0]).collect()
     }
 
+    /// The lowest row of each of some `ranks`.
+    pub(crate) fn first_rows_of(&self, ranks: &[u32]) -> Vec<u32> {
+        let ranks = ranks.par_iter().with_min_len(TASK);
+        ranks.map(|&rank| self.first_row(rank as usize) as u32).collect()
+    }
+
     /// The objects of some ranks, each by its lowest row alone, ranked as they are listed.
-    pub(crate) fn only(&self, ranks: impl IntoIterator<Item = u32>) -> Self {
-        Self::listing(ranks.into_iter().map(|rank| self.first_row(rank as usize) as u32).collect())
+    pub(crate) fn only(&self, ranks: &[u32]) -> Self {
+        Self::listing(self.first_rows_of(ranks))
     }
 
     /// How many rows have one rank.

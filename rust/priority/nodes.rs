@@ -40,10 +40,8 @@ impl<'a> Nodes<'a> {
     pub fn new(input: Rows<'a>, distinct: &Distinct) -> Self {
         let copies = |rank: usize| std::iter::repeat_n(rank as u32, distinct.count(rank));
         let ranks: Vec<u32> = (0..distinct.len()).flat_map(copies).collect();
-        let rows = ranks.par_iter().with_min_len(TASK);
-        let rows = rows.map(|&rank| distinct.first_row(rank as usize) as u32).collect();
         Self {
-            positions: Positions::new(input, rows),
+            positions: Positions::new(input, distinct.first_rows_of(&ranks)),
             ranks,
             has_copies: distinct.has_copies(),
             tracker: Tracker::default(),

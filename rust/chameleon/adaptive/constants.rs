@@ -61,11 +61,11 @@ pub const GAP: f64 = 3.0;
 /// The exponent of a border's spacing over the sparser cluster's, where that is above 1.
 pub const VALLEY: f64 = 5.0;
 
-/// Even on a line, spacing is only about 3 grains. More shows a group of fewer than k rows.
-pub const LOG_SPACING_TO_GRAIN: f64 = 1.2;
-
 /// Likewise of the easiest crossing over the lower peak. Unlike a mean, noise can't dilute it.
 pub const PASS: f64 = 0.7;
+
+/// Even on a line, spacing is only about 3 grains. More shows a group of fewer than k rows.
+pub const LOG_SPACING_TO_GRAIN: f64 = 1.2;
 
 /// The exponent of the border's own density: all else being equal, clusters part where rows are few.
 pub const BORDER_DENSITY: f64 = 0.3;

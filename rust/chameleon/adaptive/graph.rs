@@ -69,7 +69,7 @@ impl<'a> PullGraph<'a> {
     /// Starts to load what [`Self::describe`] reads of a vertex.
     #[inline(always)]
     pub fn prefetch(&self, vertex: usize) {
-        memory::prefetch(self.lists.of(vertex).1);
+        self.lists.prefetch(vertex);
         memory::prefetch(&self.pulls[vertex * self.lists.k()..][..self.lists.k()]);
     }
 

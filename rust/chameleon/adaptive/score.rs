@@ -97,6 +97,10 @@ impl Adaptive {
         ]
     }
 
+    fn precedence(&self, pair: [usize; 2]) -> f64 {
+        if self.has_small(pair) { PRECEDENCE } else { 0.0 }
+    }
+
     fn has_small(&self, pair: [usize; 2]) -> bool {
         pair.iter().any(|&cluster| self.smallness.is_small(&self.bodies[cluster]))
     }
@@ -118,13 +122,18 @@ impl Judge for Adaptive {
     }
 
     fn judge(&self, pair: [usize; 2], border: &Border) -> Verdict {
-        let [interconnectivity, closeness] = self.log_factors(pair, border).map(libm::exp);
-        Verdict { log_score: self.log_score(pair, border), interconnectivity, closeness }
+        let logs = self.log_factors(pair, border);
+        let [interconnectivity, closeness] = logs.map(libm::exp);
+        Verdict {
+            log_score: logs[0] + logs[1] + self.precedence(pair),
+            interconnectivity,
+            closeness,
+        }
     }
 
     fn log_score(&self, pair: [usize; 2], border: &Border) -> f64 {
-        let [interconnectivity, closeness] = self.log_factors(pair, border);
-        interconnectivity + closeness + if self.has_small(pair) { PRECEDENCE } else { 0.0 }
+        let logs = self.log_factors(pair, border);
+        logs[0] + logs[1] + self.precedence(pair)
     }
 
     fn merge(&mut self, pair: [usize; 2], verdict: Verdict) -> Result<()> {

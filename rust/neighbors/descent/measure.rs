@@ -26,7 +26,7 @@ pub fn deliver(
 ) -> Result<()> {
     run.phase("distances", ranks.len());
     // Neighbours' vertices are close together, so rows are looked up by vertex from here on.
-    let points = Points { distinct: &points.distinct.only(ranks.iter().copied()), ..points };
+    let points = Points { distinct: &points.distinct.only(ranks), ..points };
     let ruler = Ruler { points, lists, len: sample::measured(k) };
     let vertices: Vec<u32> = (0..points.len() as u32).collect();
     // Each batch of a file costs a pass over it. In memory, small batches keep `keys` small.

@@ -32,7 +32,7 @@ impl Sample {
     pub fn search(points: Points, k: usize, run: &Run) -> Result<Self> {
         let mut random = Random::new(0);
         let ranks: Vec<u32> = (0..SAMPLE_LEN).map(|_| random.below(points.len()) as u32).collect();
-        let queries = Points { distinct: &points.distinct.only(ranks.iter().copied()), ..points };
+        let queries = Points { distinct: &points.distinct.only(&ranks), ..points };
         // As a query, a point finds itself too.
         let keys = tiles::kth_keys(queries, points, k + 1, run)?;
         Ok(Self { k, truth: ranks.into_iter().zip(keys).collect() })
