@@ -62,8 +62,8 @@ def measure_alone(name: str, n: int) -> tuple[float, float, float, float]:
     """The first call's time, the best of three, the least CPU time outside the kernel, and the
     process's peak bytes per row."""
     call = partial(CALLS[name], make(f"uniform:{n}x2", 0))
-    # A virtual machine hands idle memory back to its host, and then waits to get it again. After a
-    # pause both sizes pay for that. Among calls in a row, only the large one does.
+    # A virtual machine hands idle memory back to its host, and then waits to get it again. Among
+    # calls in a row only the large one pays for that. The pause is meant to make both pay.
     time.sleep(8)
     times, own_times = [], []
     for _ in range(3):

@@ -40,7 +40,7 @@ def read_table(path: Path, options: TextOptions) -> Table:
         elif data.startswith(b"PK\x03\x04"):
             raise ValueError("this is a workbook or another zip archive: save the table as CSV")
         else:
-            # A large file takes less memory, and less time, with one copy of it alive.
+            # A large file takes less memory with one copy of it alive.
             layout, data = _locate_rows(_decode(data, options.encoding), options)
             table = _from_text(data, layout)
     except (EOFError, gzip.BadGzipFile, zlib.error, pl.exceptions.PolarsError) as error:
