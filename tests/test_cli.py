@@ -6,6 +6,7 @@ import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import polars as pl
@@ -173,6 +174,23 @@ def test_pictures_are_saved(graftwood):
     assert graftwood("cluster trees.csv --plot rows.png --dendrogram tree.svg").status == 0
     assert Path("rows.png").read_bytes().startswith(b"\x89PNG")
     assert "<svg" in Path("tree.svg").read_text()
+
+
+@pytest.mark.parametrize("name", ["bell\x07", "身高"])
+def test_any_name_gives_valid_pictures_and_no_warning(graftwood, recwarn, name):
+    TABLE.rename({"x": name}).write_csv("trees.csv")
+    for ending in ["svg", "png", "pdf"]:
+        outcome = graftwood(f"cluster trees.csv -q -o out.csv --plot rows.{ending}")
+        assert outcome == Outcome(0, b"", "")
+    assert not recwarn.list
+    assert name.strip("\x07") in "".join(ElementTree.parse("rows.svg").getroot().itertext())
+
+
+def test_places_are_drawn_with_longitude_across(graftwood):
+    TABLE.rename({"x": "lat", "y": "lon"}).write_csv("places.csv")
+    graftwood("cluster places.csv --metric haversine --scale radians --plot map.svg")
+    across = ElementTree.parse("map.svg").find(".//*[@id='matplotlib.axis_1']")
+    assert "lon (degrees)" in "".join(across.itertext())
 
 
 def test_the_demo_finds_its_shapes(graftwood):

@@ -1,6 +1,10 @@
 """The pictures show the rows, edges and merges that they claim to."""
 
+import io
+from xml.etree import ElementTree
+
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
@@ -79,3 +83,27 @@ def test_the_dendrogram_has_scipys_branches(ax):
             rows_in_color[to_hex(color)] = rows_in_color.get(to_hex(color), 0) + sizes[int(x)]
     dots = scatter(POINTS, LABELS, ax=ax.figure.add_subplot()).lines
     assert rows_in_color == {line.get_color(): len(line.get_xydata()) for line in dots}
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", ["a\x01b\x1b", "tab\tand\uffff", "身高", "ऊंचाई 🌳", "<a>--&$x$"])
+def test_any_column_name_is_drawn_quietly_as_valid_svg(ax, name):
+    gw.priority_mst(pd.DataFrame(POINTS, columns=[name, "y"]), 3).plot(ax=ax)
+    picture = io.BytesIO()
+    ax.figure.savefig(picture, format="svg")
+    ElementTree.fromstring(picture.getvalue())
+    assert ax.get_xlabel() == "".join(c if c.isprintable() else " " for c in name)
+
+
+def test_a_character_that_the_usual_font_lacks_comes_from_another(ax):
+    scatter(POINTS, LABELS, names=["\N{SCRIPT SMALL G}", "y"], ax=ax)
+    _, added = ax.xaxis.label.get_fontfamily()
+    assert "Last Resort" not in added
+    assert len(ax.yaxis.label.get_fontfamily()) == 1
+
+
+def test_places_are_drawn_as_a_map(ax):
+    result = gw.chameleon(np.radians(POINTS), 3, metric="haversine")
+    drawn = np.vstack([line.get_xydata() for line in result.plot(ax=ax).lines])
+    np.testing.assert_allclose(drawn, POINTS[:, ::-1])
+    assert (ax.get_xlabel(), ax.get_ylabel()) == ("longitude (degrees)", "latitude (degrees)")

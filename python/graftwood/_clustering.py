@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from graftwood import _checks, _core, _storage, _summary
 from graftwood._arrays import column_names, read_only
 from graftwood._control import Control, Progress
-from graftwood._drawing import draw_dendrogram, draw_scatter
+from graftwood._drawing import draw_dendrogram, draw_map, draw_scatter
 from graftwood._fit import Fit
 from graftwood._neighbors import Neighbors
 from graftwood._types import AnyArray, Doubles, Integers, Table
@@ -175,7 +175,8 @@ class Clustering:
         if X is not None:
             return draw_scatter(X, self.labels, column_names(X), ax)
         points = self._fit.require_points("plot() without X")
-        return draw_scatter(points, self.labels, self._fit.features.names, ax)
+        draw = draw_map if self.metric == "haversine" else draw_scatter
+        return draw(points, self.labels, self._fit.features.names, ax)
 
     def plot_dendrogram(self, n_leaves: int = 30, *, ax: "Axes | None" = None) -> "Axes":
         """Draw the top of the tree, down to `n_leaves` branches. Needs the extra `plot`."""

@@ -22,6 +22,14 @@ def draw_scatter(
     return scatter(_points(X, len(labels)), labels, names=names, ax=ax)
 
 
+def draw_map(
+    places: Floats, labels: Integers, names: tuple[str, ...] | None, ax: "Axes | None"
+) -> "Axes":
+    """Draw (latitude, longitude) rows, given in radians, as a map shows them."""
+    latitude, longitude = (f"{name} (degrees)" for name in names or ("latitude", "longitude"))
+    return draw_scatter(np.degrees(places[:, ::-1]), labels, (longitude, latitude), ax)
+
+
 def draw_dendrogram(linkage: Doubles, labels: Integers, n_leaves: int, ax: "Axes | None") -> "Axes":
     with needs_extra("plot", "Plotting"):
         from graftwood._plots import dendrogram

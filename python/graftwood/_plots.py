@@ -9,6 +9,8 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import to_hex
 from matplotlib.lines import Line2D
 
+from graftwood._lettering import literal
+
 # Grey is kept for noise, and for what belongs to no single cluster.
 _GREY = "#b4b4b4"
 _INK = "#444444"
@@ -123,9 +125,8 @@ def _on_plane(ax: Axes, points: np.ndarray, names: Sequence[str] | None) -> np.n
         plane = np.asarray(points, dtype=np.float64)
     else:
         plane, names = _project(points), ["principal component 1", "principal component 2"]
-    # A name such as "cost in $ or US$" is not a formula.
-    ax.set_xlabel(names[0], parse_math=False)
-    ax.set_ylabel(names[1], parse_math=False)
+    ax.xaxis.label.set(**literal(names[0]))
+    ax.yaxis.label.set(**literal(names[1]))
     spans = sorted(float(np.ptp(column)) for column in plane.T)
     if n_columns > 1 and spans[1] < 5 * spans[0]:
         ax.set_aspect("equal", adjustable="datalim")

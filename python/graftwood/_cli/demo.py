@@ -8,7 +8,7 @@ import numpy as np
 
 import graftwood as gw
 from graftwood._cli.jobs import describe_scores, describe_sizes
-from graftwood._cli.writing import check_targets, new_figure, picture_format
+from graftwood._cli.writing import check_targets, new_figure, picture_format, write_picture
 from graftwood._files import replacing
 
 
@@ -66,6 +66,6 @@ def run_demo(picture: Path, seed: int, say: Callable[[str], None]) -> None:
     for ax, (title, labels) in zip(figure.subplots(1, len(panels)), panels.items(), strict=True):
         scatter(points, labels, ax=ax).set(title=title, xlabel="", ylabel="", xticks=[], yticks=[])
     with replacing(picture) as file:
-        figure.savefig(file, format=ending)
+        write_picture(figure, ending, file)
     say("\nCHAMELEON follows any shape. Priority merging looks for compact clusters.")
     say(f"Saved {picture}")

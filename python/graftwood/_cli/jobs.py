@@ -24,7 +24,13 @@ from graftwood._cli.numerals import Decimal
 from graftwood._cli.reading import STANDARD_STREAM, TextOptions, read_table
 from graftwood._cli.scaling import measure
 from graftwood._cli.table import Table
-from graftwood._cli.writing import check_targets, new_figure, picture_format, write_table
+from graftwood._cli.writing import (
+    check_targets,
+    new_figure,
+    picture_format,
+    write_picture,
+    write_table,
+)
 from graftwood._files import replacing
 from graftwood._fit import Features
 
@@ -92,7 +98,9 @@ def cluster(
     result = fit(scaled[:, 0] if condensed else scaled)
     seconds = time.perf_counter() - start
 
-    if targets.plot:
+    if targets.plot and result.metric == "haversine":
+        result._replace_fit(features=features).plot(ax=figures[targets.plot].subplots())
+    elif targets.plot:
         from graftwood._plots import scatter
 
         # A projection should show what was clustered, and named axes the file's own units.
@@ -107,7 +115,7 @@ def cluster(
     # No file takes its place until all are written.
     with ExitStack() as drafts:
         for path, figure in figures.items():
-            figure.savefig(drafts.enter_context(replacing(path)), format=formats[path])
+            write_picture(figure, formats[path], drafts.enter_context(replacing(path)))
         if targets.table != STANDARD_STREAM:
             write(drafts.enter_context(replacing(targets.table)))
         if targets.model:

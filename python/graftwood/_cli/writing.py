@@ -5,6 +5,7 @@ import gzip
 import io
 import os
 import sys
+import warnings
 from collections.abc import Iterable
 from contextlib import suppress
 from itertools import combinations, count
@@ -120,3 +121,13 @@ def new_figure(width: float, height: float) -> "Figure":
     with needs_extra("plot", "Plotting"):
         from matplotlib.figure import Figure
     return Figure((width, height), dpi=130, layout="constrained")
+
+
+def write_picture(figure: "Figure", ending: str, file: BinaryIO) -> None:
+    """Write a figure in the format that `picture_format` gave."""
+    from matplotlib import rc_context
+
+    # Text that stays text is drawn by the SVG's viewer, which may have fonts that we lack.
+    with rc_context({"svg.fonttype": "none"}), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
+        figure.savefig(file, format=ending)
