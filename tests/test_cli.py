@@ -2,57 +2,18 @@
 
 import gzip
 import os
+import signal
 import subprocess
 import sys
-from dataclasses import dataclass
 from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
 import polars as pl
 import pytest
+from command_line import COMMAND, POINTS, TABLE, TRUTH, Outcome
 
 import graftwood as gw
-from graftwood._cli.commands import run
-
-SIZES = [90, 60, 30]
-TRUTH = np.repeat([0, 1, 2], SIZES)
-POINTS = np.random.default_rng(0).normal(np.array([[0, 0], [30, 0], [0, 30]])[TRUTH]).round(4)
-TABLE = pl.DataFrame(
-    {
-        "id": np.random.default_rng(1).permutation(len(TRUTH)) * 1000,
-        "x": POINTS[:, 0],
-        "y": POINTS[:, 1],
-        "kind": np.array(["oak", "ash, grey", "=elm"])[TRUTH],
-    }
-)
-COMMAND = [sys.executable, "-m", "graftwood"]
-
-
-@dataclass
-class Outcome:
-    status: int
-    output: bytes
-    messages: str
-
-    @property
-    def labels(self):
-        assert self.status == 0, self.messages
-        return pl.read_csv(self.output)["cluster"].to_list()
-
-
-@pytest.fixture
-def graftwood(tmp_path, monkeypatch, capfdbinary):
-    """Runs a command in a folder that holds trees.csv."""
-    monkeypatch.chdir(tmp_path)
-    TABLE.write_csv("trees.csv")
-
-    def graftwood(arguments):
-        status = run(arguments.split())
-        output, messages = capfdbinary.readouterr()
-        return Outcome(status, output, messages.decode())
-
-    return graftwood
 
 
 @pytest.mark.parametrize("options", ["", "-k 3", "-k 3 --method priority-mst", "-k 3 --scale"])
@@ -128,8 +89,55 @@ def test_degrees_can_be_turned_into_radians(graftwood):
     across_date_line = np.column_stack([POINTS[:, 1], (POINTS[:, 0] + 360) % 360 - 180])
     np.save("places.npy", across_date_line)
     command = "cluster places.npy -k 3 --metric haversine"
-    assert "radians" in graftwood(command).messages
+    assert "pass --scale radians" in graftwood(command).messages
     assert graftwood(f"{command} --scale radians").labels == TRUTH.tolist()
+
+
+def test_errors_about_places_name_the_cell_and_the_fix(graftwood):
+    TABLE.select(lat="x", lon=pl.col("y") + 100).write_csv("degrees.csv")
+    swapped = graftwood("cluster degrees.csv --metric haversine --scale radians --columns lon,lat")
+    assert "line 2, column 2 (lon)" in swapped.error
+    assert "is no latitude: give --columns as latitude,longitude" in swapped.error
+    TABLE.select(lat=pl.col("x") / 100, lon=pl.col("y") / 100).write_csv("radians.csv")
+    graftwood("cluster radians.csv --metric haversine --save model.npz")
+    assert "fit the model with --scale radians" in graftwood("predict model.npz degrees.csv").error
+
+
+def test_the_librarys_errors_point_into_the_file(graftwood):
+    Path("huge.csv").write_text("name,x,y\na,,1\nb,1.5,2\nc,2.5,1e200\nd,3.5,1\n")
+    assert "line 4" in graftwood("cluster huge.csv").error
+
+
+@pytest.mark.parametrize(
+    "arguments", ["--scale trees.csv -k 3", "-k 3 --scale trees", "--scale standard trees.csv -k 3"]
+)
+def test_scale_does_not_swallow_the_file(graftwood, arguments):
+    for name in ["trees.csv", "trees"]:
+        TABLE.with_columns(pl.col("y") * 1e6).write_csv(name)
+    assert graftwood(f"cluster {arguments}").labels == TRUTH.tolist()
+
+
+def test_the_suggested_cuts_are_printed(graftwood):
+    best = gw.chameleon(POINTS).suggested_cuts[0]
+    line = f"Suggested cuts (score): -k {best.n_clusters} ({best.score:.2g})"
+    assert line in graftwood("cluster trees.csv").messages
+
+
+def test_a_column_that_drowns_the_others_is_named(graftwood):
+    assert "variance" not in graftwood("cluster trees.csv").messages
+    TABLE.with_columns(pl.col("y") * 100).write_csv("trees.csv")
+    assert "y holds 100.0% of the variance" in graftwood("cluster trees.csv").messages
+    for options in ["--scale", "--columns y"]:
+        assert "variance" not in graftwood(f"cluster trees.csv {options}").messages
+
+
+def test_predict_can_add_its_confidence(graftwood):
+    graftwood("cluster trees.csv -k 3 --save model.npz")
+    Path("new.csv").write_text("x,y\n0,0\n15,0\n,3\n")
+    written = graftwood("predict model.npz new.csv --confidence").table
+    expected = gw.load("model.npz").membership([[0, 0], [15, 0]]).max(axis=1)
+    assert written["confidence"].to_list() == [*expected.round(4), None]
+    assert expected[0] > expected[1]
 
 
 def test_distances_can_be_square_or_condensed(graftwood):
@@ -151,7 +159,8 @@ def test_the_ending_chooses_the_output_format(graftwood):
     assert pl.read_csv("out.csv").equals(expected)
     assert pl.read_csv("out.tsv", separator="\t").equals(expected)
     assert gzip.decompress(Path("out.csv.gz").read_bytes()) == Path("out.csv").read_bytes()
-    assert pl.read_parquet("out.parquet").cast(expected.schema).equals(expected)
+    assert pl.read_parquet("out.parquet").schema == expected.schema
+    assert pl.read_parquet("out.parquet").equals(expected)
     assert np.load("out.npy").tolist() == TRUTH.tolist()
 
 
@@ -207,7 +216,10 @@ def test_the_demo_finds_its_shapes(graftwood):
         ("cluster absent.csv", "absent.csv"),
         ("cluster trees.csv -k 0", "--n-clusters"),
         ("cluster trees.csv -k 500 -o old.csv --plot new.png --save new.npz", "180"),
-        ("cluster trees.csv --columns kind -o old.csv", "trees.csv: line 2, column 4 (kind)"),
+        ("cluster trees.csv --columns z -o old.csv", "trees.csv: no column is named 'z'"),
+        ("cluster --scale minmx trees.csv", "'minmx' is not one of"),
+        ("cluster trees.csv --metric precomputed --missing median", "distances"),
+        ("predict old.csv trees.csv --confidence -o new.npy", "only the labels"),
         ("cluster trees.csv --exclude 1-4", "no column is left"),
         ("cluster trees.csv --method priority-mst", "-k"),
         ("cluster trees.csv --method priority-mst -k 2 --noise", "--noise doesn't apply"),
@@ -248,6 +260,70 @@ def test_an_interrupted_write_leaves_the_old_file(graftwood, monkeypatch):
     assert graftwood("cluster trees.csv -o old.csv --plot new.png").status == 130
     assert sorted(path.name for path in Path().iterdir()) == ["old.csv", "trees.csv"]
     assert Path("old.csv").read_text() == "precious"
+
+
+STALLED_WRITES = {
+    "command": "from graftwood._cli.commands import run; "
+    "run('cluster trees.csv -o old.csv --save new.npz'.split())",
+    "save": "import graftwood as gw; gw.priority_mst([[0], [1]], 1).save('old.csv')",
+}
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows ends a process without a signal")
+@pytest.mark.parametrize("write", STALLED_WRITES.values(), ids=STALLED_WRITES)
+def test_a_terminated_write_leaves_no_draft(graftwood, write):
+    Path("old.csv").write_text("precious")
+    stall = "import os, time; os.fsync = lambda _: (print(flush=True), time.sleep(60))"
+    script = [sys.executable, "-c", f"{stall}; {write}"]
+    with subprocess.Popen(script, stdout=subprocess.PIPE) as process:
+        process.stdout.readline()
+        assert list(Path().glob(".graftwood-*"))
+        process.terminate()
+    assert process.returncode == -signal.SIGTERM
+    assert sorted(path.name for path in Path().iterdir()) == ["old.csv", "trees.csv"]
+    assert Path("old.csv").read_text() == "precious"
+
+
+def test_a_write_leaves_the_programs_signal_handlers_as_they_were(graftwood):
+    for handler in [signal.default_int_handler, signal.SIG_DFL]:
+        signal.signal(signal.SIGTERM, handler)
+        assert graftwood("cluster trees.csv -o out.csv --save model.npz").status == 0
+        assert signal.getsignal(signal.SIGTERM) is handler
+
+
+needs_a_full_device = pytest.mark.skipif(not Path("/dev/full").exists(), reason="no /dev/full")
+
+
+@needs_a_full_device
+@pytest.mark.parametrize(
+    "target",
+    ["-o a.csv", "-o a.csv.gz", "-o a.parquet", "-o a.npy", "--save a.npz", "--plot a.pdf"],
+)
+def test_a_full_disk_costs_one_line_that_names_the_file(graftwood, target):
+    name = target.split()[1]
+    Path(name).symlink_to("/dev/full")
+    error = graftwood(f"cluster trees.csv {target}").error
+    assert error == f"graftwood: {name}: No space left on device\n"
+
+
+@needs_a_full_device
+def test_a_full_disk_behind_standard_output_costs_one_line(graftwood):
+    TABLE.head(20).write_csv("few.csv")
+    with Path("/dev/full").open("wb") as full:
+        done = subprocess.run([*COMMAND, "cluster", "few.csv"], stdout=full, stderr=subprocess.PIPE)
+    assert done.stderr == b"graftwood: standard output: No space left on device\n"
+    assert done.returncode == 1
+
+
+def test_a_disk_that_takes_no_byte_is_found_before_the_fit(graftwood):
+    resource = pytest.importorskip("resource")
+    limited = subprocess.run(
+        # The fit would fail too, with another message.
+        [*COMMAND, "cluster", "trees.csv", "-k", "500", "-o", "out.parquet"],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0)),
+        capture_output=True,
+    )
+    assert limited.stderr == b"graftwood: out.parquet: File too large\n"
 
 
 def test_it_works_in_a_pipe(graftwood):

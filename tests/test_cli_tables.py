@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import re
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -11,7 +12,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from graftwood._cli.columns import find_columns, select_measurements
+from graftwood._cli.points import as_points, select_measurements
 from graftwood._cli.reading import TextOptions, read_table
 from graftwood._cli.writing import write_table
 
@@ -29,7 +30,8 @@ def read(tmp_path_factory):
     def read(content, decimal=None, **options):
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         table = read_table(path, TextOptions(**options))
-        return table, select_measurements(table, range(table.cells.width), decimal, distances=False)
+        selection = select_measurements(table, range(table.cells.width), decimal, distances=False)
+        return table, selection, as_points(table, selection, "error").values.tolist()
 
     return read
 
@@ -113,6 +115,26 @@ SAME_POINTS = {
     "dates": with_first_column("day", ["31.01.2024"] * 4),
     "an earlier run's labels": with_first_column("cluster", [0, 0, 1, 1]),
     "empty column": with_first_column("remarks", [""] * 4),
+    "currency": re.sub("(?m),(?=\\d)", ",$", CLEAN),
+    "a debt in brackets": "x,y\n$1.5,1200.25\n($1.125),1190\n$10.5,20.75\n$11,21.5\n",
+    "currency after decimal commas": re.sub("(?m)(?<=\\d)$", "\u00a0€", GERMAN),
+    "percent": re.sub("(?<=\\d),", "%,", CLEAN),
+    "a unit in each column": re.sub("(?m)(?<=\\d)$", "m/s²", re.sub("(?<=\\d),", " kg,", CLEAN)),
+    "units, no header": re.sub("(?m)(?<=\\d)$", " °C", re.sub("(?<=\\d),", " kg,", BARE)),
+    "a header of distances": CLEAN.replace("x,y", "100m,400m"),
+    "file names": with_first_column("file", ["7.jpg", "3.jpg", "9.jpg", "4.jpg"]),
+    "ranks": with_first_column("deck", ["3rd", "3rd", "1st", "3rd"]),
+    "full-width digits": CLEAN.replace("10.5", "\uff11\uff10\uff0e\uff15"),
+    "a row of units": "x,y\nmm,mm\n" + BARE,
+    "a row of units beside text": NAMED.replace("y\n", "y\n,m2,-\n", 1),
+    "a repeated header": CLEAN.replace("10.5", "x,y\n10.5"),
+    "a comment among the rows": NAMED.replace("Al", "# moved, twice, in May, by me\nAl"),
+    "a closing remark": CLEAN + "Source: our survey\n",
+    "a code fence": f"```csv\n{NAMED}```\n",
+    "cp1252": NAMED.encode("cp1252"),
+    "UTF-16": NAMED.encode("utf-16"),
+    "UTF-16, big-endian": f"\ufeff{NAMED}".encode("utf-16-be"),
+    "labelled total": NAMED + "Total,21.875,2432.5\n",
     "gzip": gzip.compress(CLEAN.encode()),
     "npy": as_npy(np.array(POINTS)),
     "npy, big-endian Fortran float32": as_npy(np.asfortranarray(POINTS, dtype=">f4")),
@@ -123,7 +145,7 @@ SAME_POINTS = {
 
 @pytest.mark.parametrize("content", SAME_POINTS.values(), ids=SAME_POINTS)
 def test_variations_give_the_clean_points(read, content):
-    assert read(content)[1].points.tolist() == POINTS
+    assert read(content)[2] == POINTS
 
 
 ORDERS = "".join(f"{1000 + row * row},{row % 3}.5\n" for row in range(12))
@@ -141,12 +163,15 @@ MESSAGES = {
         r"line 8, column 2 \(x\): '#DIV/0!'",
     ),
     "past the first lines": (CLEAN + BARE * 500 + "7,x\n", r"line 2006, column 2 \(y\): 'x'"),
-    "money": (re.sub("(?m),(?=\\d)", ",$", CLEAN), r"line 2, column 2 \(y\): '\$1200.25'"),
+    "two currencies": ("x\n$5\n€6\n£7\n", r"line 2, column 1 \(x\): '\$5'"),
+    "a stray unit": (
+        "x\n" + "5 kg\n7 kg\n" * 9 + "3 lb\n",
+        "line 20.*'3 lb' is not a number in kg",
+    ),
+    "a forgotten percent sign": ("x\n5%\n7%\n0.06\n", "line 4.*'0.06' is not a number in %"),
+    "words for a row's numbers": (NAMED.replace("10.5,20.75", "lost,lost"), "line 4.*'lost'"),
+    "UTF-16 without its mark": (CLEAN.encode("utf-16-le"), "--encoding utf-16-le"),
     "two decimal marks": (GERMAN.replace("20,75", "20.75"), "line 4, column 2.*'20.75'"),
-    "units": ("x,y\nmm,mm\n" + BARE, "line 2.*units"),
-    "repeated header": (CLEAN + CLEAN, "line 6.*no numbers"),
-    "labelled total": (NAMED + "Total,21.9,2432.5\n", "line 6 sums up"),
-    "bare total": ("x,y\n" + BARE * 3 + "65.625,7297.5\n", "line 14 sums up"),
     "long row": (CLEAN.replace("20.75", "20,75"), "line 4 has 3 cells"),
     "commas for both jobs": (CLEAN.replace(".", ","), "line 2 has 4 cells"),
     "open quote": (NAMED.replace("Al", '"Al'), "line 4 has a quote"),
@@ -158,8 +183,7 @@ MESSAGES = {
     "uneven years for names": ("1990,2005,2012\n1.5,2,0\n", "line 1.*--header or --no-header"),
     "wavelengths for names": ("400.5,402,403,405,407,408,410\n1,5,2,0,3,4,1\n", "--no-header"),
     "rising whole numbers": ("order,x\n" + ORDERS, r"column 1 \(order\) may be an id"),
-    "Windows' encoding": (NAMED.encode("cp1252"), "line 2 is not utf-8.*--encoding"),
-    "only text": ("a,b\nc,d\n", "no column holds numbers"),
+    "only text": ("a,b\nc,d\n", r"a \(text\), b \(text\).*--columns"),
     "only an id": ("id,name\n7,a\n9,b\n", r"id \(an id\), name \(text\).*--columns"),
     "only a header": ("x,y\n", "no rows"),
     "empty": ("", "no rows"),
@@ -187,12 +211,11 @@ def test_what_cannot_be_read_is_named(read, content, message):
         ("weight\n1,5\n2,25\n", {"separator": ","}, [[1, 5], [2, 25]]),
         ("0,1\n" + BARE, {"header": True}, POINTS),
         ("0,1\n" + BARE, {"header": False}, [[0, 1], *POINTS]),
-        (NAMED.encode("cp1252"), {"encoding": "cp1252"}, POINTS),
-        (NAMED.encode("utf-16"), {"encoding": "utf-16"}, POINTS),
+        (NAMED.encode("utf-16-le"), {"encoding": "utf-16-le"}, POINTS),
     ],
 )
 def test_options_settle_what_is_ambiguous(read, content, options, points):
-    assert read(content, **options)[1].points.tolist() == points
+    assert read(content, **options)[2] == points
 
 
 @pytest.mark.parametrize(
@@ -212,22 +235,16 @@ def test_a_title_is_not_taken_for_the_header(read, above, names):
 def test_whole_number_measurements_are_used(read):
     grid = [[x, y] for x in range(5) for y in range(5)]
     text = "".join(f"{x},{y}\n" for x, y in grid)
-    assert read("width,paid\n" + text)[1].points.tolist() == grid
-    assert read(text)[1].points.tolist() == grid
-
-
-def test_shuffled_row_numbers_are_left_out(read):
-    rows = np.random.default_rng(0).permutation(20)
-    _, selection = read("case,x\n" + "".join(f"{row + 100},{row % 4}.5\n" for row in rows))
-    assert selection.left_out == {0: "row numbers"}
+    assert read("width,paid\n" + text)[2] == grid
+    assert read(text)[2] == grid
 
 
 def test_columns_are_found_by_name_or_number(read):
-    table, _ = read("a,B,c,c,2020\n1.5,2,3,4,x\n", header=True)
-    assert find_columns(table, "b, 3-4,2020,a") == [1, 2, 3, 4, 0]
+    table, *_ = read("a,B,c,c,2020\n1.5,2,3,4,x\n", header=True)
+    assert table.find_all("b, 3-4,2020,a") == [1, 2, 3, 4, 0]
     for wanted, message in [("z", "there are a, B, c"), ("c", "2 columns"), ("6", "from 1 to 5")]:
         with pytest.raises(ValueError, match=message):
-            find_columns(table, wanted)
+            table.find_all(wanted)
 
 
 @settings(max_examples=150, deadline=None, derandomize=True)
@@ -236,7 +253,7 @@ def test_columns_are_found_by_name_or_number(read):
     separator=st.sampled_from(",;\t"),
     line_end=st.sampled_from(["\n", "\r\n"]),
 )
-def test_cells_pass_through_unchanged(read, tmp_path_factory, texts, separator, line_end):
+def test_cells_pass_through_unchanged(read, texts, separator, line_end):
     rows = [["x", "note", "x"], *([f"{n}.50", f"{t}a{t}", "1e0"] for n, t in enumerate(texts))]
     text = io.StringIO()
     writer = csv.writer(text, delimiter=separator, lineterminator="\r\n")
@@ -245,9 +262,10 @@ def test_cells_pass_through_unchanged(read, tmp_path_factory, texts, separator, 
         text.seek(text.tell() - 2)
         text.write(line_end)
         text.truncate()
-    table, _ = read(text.getvalue())
+    table, selection, _ = read(text.getvalue())
 
     output = io.BytesIO()
-    write_table(table, np.zeros(len(texts), int), tmp_path_factory.getbasetemp() / "a.csv", output)
+    added = pl.DataFrame({"cluster": [0] * len(texts)})
+    write_table(table, selection, added, Path("a.csv"), output)
     written = list(csv.reader(io.StringIO(output.getvalue().decode(), newline="")))
     assert written == [[*rows[0], "cluster"], *([*row, "0"] for row in rows[1:])]

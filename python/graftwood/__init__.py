@@ -9,6 +9,7 @@ from graftwood._chameleon import chameleon
 from graftwood._clustering import Clustering, SuggestedCut, load
 from graftwood._core import __version__
 from graftwood._distances import distance_matrix
+from graftwood._fit import Features
 from graftwood._neighbors import Neighbors, knn
 from graftwood._priority import Round, priorities, priority_mst, priority_rounds
 from graftwood._rules import Adaptive, Product, Thresholds
@@ -19,6 +20,7 @@ __all__ = [
     "Adaptive",
     "Clustering",
     "Comparison",
+    "Features",
     "Neighbors",
     "Product",
     "Round",

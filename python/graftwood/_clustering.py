@@ -12,7 +12,7 @@ from graftwood import _checks, _core, _storage, _summary
 from graftwood._arrays import column_names, read_only
 from graftwood._control import Control, Progress
 from graftwood._drawing import draw_dendrogram, draw_map, draw_scatter
-from graftwood._fit import Fit
+from graftwood._fit import Features, Fit
 from graftwood._neighbors import Neighbors
 from graftwood._types import AnyArray, Doubles, Integers, Table
 
@@ -89,6 +89,11 @@ class Clustering:
         return self._fit.exact
 
     @property
+    def features(self) -> Features:
+        """The names and the scaling of the columns that were fitted."""
+        return self._fit.features
+
+    @property
     def n_noise(self) -> int:
         """The number of rows labelled -1."""
         return len(self.labels) - int(self.sizes.sum())
@@ -140,6 +145,22 @@ class Clustering:
     def cut(self, n_clusters: int) -> "Clustering":
         """Return another level of the same tree. It equals a fresh fit with that `n_clusters`."""
         return Clustering(self._fit, _checks.count("n_clusters", n_clusters), noise=self.noise)
+
+    def with_features(self, features: Features) -> "Clustering":
+        """Return the same clustering, told how its points were made from raw rows.
+
+        >>> result = gw.priority_mst([[0], [1], [10]], 2)
+        >>> in_millimetres = gw.Features(shift=np.zeros(1), scale=np.full(1, 1000.0))
+        >>> result.with_features(in_millimetres).predict([[900]]).tolist()
+        [0]
+        """
+        columns = self._fit.require_points("with_features").shape[1]
+        for name, entries in vars(features).items():
+            if entries is not None and np.shape(entries) != (columns,):
+                raise ValueError(f"{name} must have an entry for each of the {columns} columns")
+        if (features.shift is None) != (features.scale is None):
+            raise ValueError("give both shift and scale, or neither")
+        return Clustering(replace(self._fit, features=features), self.n_clusters, noise=self.noise)
 
     def predict(
         self, X: Table | Neighbors, *, n_jobs: int | None = None, progress: Progress = False
@@ -199,9 +220,6 @@ class Clustering:
     def __reduce__(self) -> tuple[Any, ...]:
         # A pickle holds what a saved file holds, so it opens in later releases too.
         return _restore, (_storage.encode(self._fit, self.n_clusters, self.noise),)
-
-    def _replace_fit(self, **changes: Any) -> "Clustering":
-        return Clustering(replace(self._fit, **changes), self.n_clusters, noise=self.noise)
 
 
 def load(path: str | os.PathLike[str]) -> Clustering:

@@ -15,12 +15,25 @@ from graftwood._types import Doubles, Flags, Floats, Integers, Table
 
 @dataclass(frozen=True, eq=False)
 class Features:
-    """How new rows are brought into line with the points: by column name, then by scale."""
+    """Where the points' columns came from, so that new rows can be brought into line with them.
+
+    Each attribute is None, or has an entry for each column of the points.
+
+    Attributes:
+        names: `predict` matches a frame's columns to these.
+        shift, scale: Both or neither. The points are (raw - shift) / scale, and `predict` takes
+            raw rows.
+        sources: The column of a file that each came from. Vectors and categories give several.
+        categories: The category that a column of 0 and 1 stands for, or "" for a measurement.
+        fill: The raw row with which `graftwood predict --missing median` fills gaps.
+    """
 
     names: tuple[str, ...] | None = None
-    # Both or neither. The points are (raw - shift) / scale.
     shift: Doubles | None = None
     scale: Doubles | None = None
+    sources: tuple[str, ...] | None = None
+    categories: tuple[str, ...] | None = None
+    fill: Doubles | None = None
 
     def align(self, X: Table, columns: int) -> Floats:
         rows = as_points(X)

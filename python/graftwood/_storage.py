@@ -38,6 +38,9 @@ def encode(fit: Fit, n_clusters: int, noise: bool) -> dict[str, AnyArray]:
         "column_names": fit.features.names,
         "column_shift": fit.features.shift,
         "column_scale": fit.features.scale,
+        "column_sources": fit.features.sources,
+        "column_categories": fit.features.categories,
+        "column_fill": fit.features.fill,
     }
     if fit.outliers is not None:
         values["outlier_scores"] = fit.outliers.scores
@@ -124,13 +127,18 @@ class _Saved:
         return self.array("points", dtype, rows, None)
 
     def features(self, columns: int | None) -> Features:
-        names = None
-        if "column_names" in self.arrays:
-            names = tuple(self.array("column_names", np.str_, columns).tolist())
-        if "column_shift" not in self.arrays:
-            return Features(names)
-        shift = self.array("column_shift", np.float64, columns)
-        return Features(names, shift, self.array("column_scale", np.float64, len(shift)))
+        def texts(name: str) -> tuple[str, ...] | None:
+            is_saved = name in self.arrays
+            return tuple(self.array(name, np.str_, columns).tolist()) if is_saved else None
+
+        shift = scale = fill = None
+        if "column_shift" in self.arrays:
+            shift = self.array("column_shift", np.float64, columns)
+            scale = self.array("column_scale", np.float64, len(shift))
+        if "column_fill" in self.arrays:
+            fill = self.array("column_fill", np.float64, columns)
+        sources, categories = texts("column_sources"), texts("column_categories")
+        return Features(texts("column_names"), shift, scale, sources, categories, fill)
 
     def outliers(self, rows: int) -> Outliers | None:
         if "outlier_scores" not in self.arrays:

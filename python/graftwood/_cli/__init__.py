@@ -1,5 +1,7 @@
 """The command line.
 
-Text becomes a `Table` in `reading` (with `layout`), points in `columns` (with `numerals`), and
-text again in `writing`. `commands` declares the options, and `jobs` and `demo` carry them out.
+A file becomes a `Table` in `reading` (with `layout` and `parquet`). `columns` says which of its
+columns to use, `points` makes points of their cells (with `numerals`, `categories` and `totals`),
+and `writing` puts the table out again. `commands` declares the options, `jobs` and `demo` carry
+them out, and `notes` words what happened.
 """

@@ -1,8 +1,10 @@
 """The commands and their options, and one line for whatever goes wrong."""
 
+import codecs
 import sys
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,6 +17,7 @@ from graftwood._cli.demo import run_demo
 from graftwood._cli.layout import SEPARATORS
 from graftwood._cli.reading import TextOptions
 from graftwood._cli.scaling import SCALINGS
+from graftwood._cli.writing import table_format
 
 _Command = TypeVar("_Command", bound=Callable[..., None])
 
@@ -62,9 +65,20 @@ def _table_options(command: _Command) -> _Command:
             default="-",
             help="Write here, not to standard output: .csv, .tsv, .parquet, or .npy (labels only).",
         ),
-        click.option("--columns", metavar="LIST", help="Use these columns, as in x,y or 2-5,8."),
+        click.option(
+            "--columns",
+            metavar="LIST",
+            help="Use these columns, as in x,y or 2-5,8. Those of text count as categories.",
+        ),
         click.option("--exclude", metavar="LIST", help="Leave these columns out."),
         click.option("--truth", metavar="COLUMN", help="Score the labels against this column."),
+        click.option(
+            "--missing",
+            type=click.Choice(["skip", "median", "error"]),
+            default="skip",
+            show_default=True,
+            help="For a row with a gap: leave its cluster empty, fill the gap, or stop.",
+        ),
         click.option(
             "--header/--no-header", default=None, help="Whether the first row names the columns."
         ),
@@ -78,9 +92,8 @@ def _table_options(command: _Command) -> _Command:
         click.option(
             "--encoding",
             metavar="NAME",
-            default="utf-8",
             callback=_parse_encoding,
-            help="The text's encoding, if not UTF-8.",
+            help="The text's encoding, if not UTF-8, UTF-16 or cp1252.",
         ),
         click.option("-j", "--jobs", "n_jobs", type=_COUNT, metavar="N", help="Threads to use."),
         click.option("-q", "--quiet", is_flag=True, help="Print nothing but errors."),
@@ -97,17 +110,17 @@ def _parse_separator(_: click.Context, __: click.Parameter, value: str | None) -
     return separator
 
 
-def _parse_encoding(_: click.Context, __: click.Parameter, value: str) -> str:
+def _parse_encoding(_: click.Context, __: click.Parameter, value: str | None) -> str | None:
     try:
-        "text".encode(value)
+        "text".encode(value or "utf-8")
     except LookupError as error:
         raise click.BadParameter(str(error)) from error
-    return value
+    return value and codecs.lookup(value).name
 
 
 def _source(file: Path, options: dict[str, Any]) -> jobs.Source:
     text = TextOptions(options["separator"], options["header"], options["encoding"])
-    chosen = (options[name] for name in ("decimal", "columns", "exclude", "truth"))
+    chosen = (options[name] for name in ("decimal", "columns", "exclude", "truth", "missing"))
     return jobs.Source(file, text, *chosen)
 
 
@@ -115,7 +128,19 @@ def _speaker(*, quiet: bool) -> jobs.Say:
     return (lambda _: None) if quiet else partial(click.echo, err=True)
 
 
-@graftwood.command()
+class _ClusterCommand(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """In `--scale p.csv`, click would take the file for the option's value."""
+        for at, (argument, following) in enumerate(pairwise(args)):
+            if argument != "--scale" or following in SCALINGS:
+                continue
+            # A bare word that names no file is more likely a misspelt scaling.
+            if not following.isalpha() or Path(following).exists():
+                args[at] = "--scale=standard"
+        return super().parse_args(ctx, args)
+
+
+@graftwood.command(cls=_ClusterCommand)
 @click.argument("file", type=_INPUT)
 @click.option(
     "-k",
@@ -176,6 +201,8 @@ def cluster(file: Path, **options: Any) -> None:
         raise click.UsageError(f"--scale would change the meaning of --metric {metric}")
     if metric == "haversine" and scaling not in (None, "radians"):
         raise click.UsageError("--metric haversine takes no scaling but --scale radians")
+    if metric == "precomputed" and options["missing"] == "median":
+        raise click.UsageError("--missing median can't fill a table of distances")
     if metric == "precomputed" and options["plot"]:
         raise click.UsageError("--plot needs points: for distances, use --dendrogram")
     jobs.cluster(
@@ -183,7 +210,7 @@ def cluster(file: Path, **options: Any) -> None:
         jobs.Targets(options["output"], options["save"], options["plot"], options["dendrogram"]),
         _method(options),
         scaling=scaling,
-        distances=metric == "precomputed",
+        metric=metric or "euclidean",
         say=_speaker(quiet=options["quiet"]),
     )
 
@@ -230,15 +257,26 @@ def _method(options: dict[str, Any]) -> Callable[[np.ndarray], gw.Clustering]:
 @graftwood.command()
 @click.argument("model", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.argument("file", type=_INPUT)
+@click.option(
+    "--confidence",
+    is_flag=True,
+    help="Add a column: how much of each row's neighbourhood its cluster holds, from 0 to 1.",
+)
 @_table_options
 def predict(model: Path, file: Path, **options: Any) -> None:
     """Write the rows of FILE with the clusters that MODEL gives them.
 
-    MODEL comes from `graftwood cluster --save`, and knows its columns and their scaling.
+    MODEL comes from `graftwood cluster --save`, and knows its columns, scaling and categories.
     """
-    say = _speaker(quiet=options["quiet"])
+    if options["confidence"] and table_format(options["output"]) == "npy":
+        raise click.UsageError("an .npy file holds only the labels, and no --confidence")
     jobs.predict(
-        model, _source(file, options), options["output"], n_jobs=options["n_jobs"], say=say
+        model,
+        _source(file, options),
+        options["output"],
+        confidence=options["confidence"],
+        n_jobs=options["n_jobs"],
+        say=_speaker(quiet=options["quiet"]),
     )
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 import graftwood as gw
-from graftwood._cli.jobs import describe_scores, describe_sizes
+from graftwood._cli.notes import describe_scores, describe_sizes
 from graftwood._cli.writing import check_targets, new_figure, picture_format, write_picture
 from graftwood._files import replacing
 
@@ -24,7 +24,6 @@ def odd_shapes(seed: int) -> tuple[np.ndarray, np.ndarray]:
         return band(centre + radius * np.exp(1j * np.pi * rng.uniform(start, stop, n)), 0.6)
 
     along = rng.uniform(0.7, 11.3, 2200)
-    # Largest first, as clusters are numbered, so that a shape keeps its colour when it is found.
     shapes = [
         band(along + 1j * (1.2 + 0.55 * np.sin(1.5 * along)), 0.6),
         arc(2.7 + 5.2j, 2.0, 0, 2, 1900),
@@ -44,27 +43,29 @@ def run_demo(picture: Path, seed: int, say: Callable[[str], None]) -> None:
     check_targets([], picture, [])
     ending = picture_format(picture)
     figure = new_figure(15, 3.1)
-    from graftwood._plots import scatter
 
     points, truth = odd_shapes(seed)
     n_shapes, in_shape = int(truth.max()) + 1, truth >= 0
     say(f"Generated {describe_sizes(truth)}. Scores are over the rows of the shapes.")
-    panels = {"The shapes, as generated": truth}
     methods: dict[str, Callable[[], gw.Clustering]] = {
         "CHAMELEON": lambda: gw.chameleon(points, n_shapes, noise=True),
         "Priority merging": lambda: gw.priority_mst(points, n_shapes),
     }
-    for name, fit in methods.items():
+    panels = figure.subplots(1, 1 + len(methods))
+    for is_shown, color in ((in_shape, "#444444"), (~in_shape, "#b4b4b4")):
+        panels[0].scatter(*points[is_shown].T, s=6, color=color, linewidths=0)
+    panels[0].set_aspect("equal", adjustable="datalim")
+    for ax, (name, fit) in zip(panels[1:], methods.items(), strict=True):
         start = time.perf_counter()
-        labels = fit().labels
+        result = fit()
         milliseconds = 1000 * (time.perf_counter() - start)
         say(f"\n{name}, in {milliseconds:.0f} ms")
-        say(f"  {describe_sizes(labels)}")
-        say(f"  {describe_scores(truth[in_shape], labels[in_shape])}")
-        panels[name] = labels
+        say(f"  {describe_sizes(result.labels)}")
+        say(f"  {describe_scores(truth[in_shape], result.labels[in_shape])}")
+        result.plot(ax=ax)
 
-    for ax, (title, labels) in zip(figure.subplots(1, len(panels)), panels.items(), strict=True):
-        scatter(points, labels, ax=ax).set(title=title, xlabel="", ylabel="", xticks=[], yticks=[])
+    for ax, title in zip(panels, ["The shapes, as generated", *methods], strict=True):
+        ax.set(title=title, xlabel="", ylabel="", xticks=[], yticks=[])
     with replacing(picture) as file:
         write_picture(figure, ending, file)
     say("\nCHAMELEON follows any shape. Priority merging looks for compact clusters.")

@@ -1,40 +1,41 @@
 """What `graftwood cluster` and `graftwood predict` do, once their options are parsed."""
 
-import sys
+import re
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, nullcontext
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 
 import graftwood as gw
-from graftwood._cli.columns import (
+from graftwood._cli import model, notes, writing
+from graftwood._cli.categories import read_categories
+from graftwood._cli.numerals import Decimal
+from graftwood._cli.points import (
+    Missing,
+    Points,
     Selection,
-    find_column,
-    find_columns,
-    listing,
+    as_points,
     select_measurements,
     select_named,
+    typical,
 )
-from graftwood._cli.numerals import Decimal
 from graftwood._cli.reading import STANDARD_STREAM, TextOptions, read_table
-from graftwood._cli.scaling import measure
-from graftwood._cli.table import Table
-from graftwood._cli.writing import (
-    check_targets,
-    new_figure,
-    picture_format,
-    write_picture,
-    write_table,
-)
+from graftwood._cli.table import Table, listing
 from graftwood._files import replacing
-from graftwood._fit import Features
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 Say = Callable[[str], None]
+
+# The metrics under which the widest column decides, and --scale helps.
+_METRICS_TO_SCALE = ("euclidean", "manhattan", "chebyshev", "cosine")
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ class Source:
     columns: str | None
     exclude: str | None
     truth: str | None
+    missing: Missing
 
 
 @dataclass(frozen=True)
@@ -63,16 +65,17 @@ class Targets:
 class _Data:
     table: Table
     selection: Selection
-    truth: np.ndarray | None
+    points: Points
+    truth: pl.Series | None
+    """Each point's class."""
+    notes: list[str]
 
-    def names(self) -> list[str]:
-        return [self.table.name(column) for column in self.selection.columns]
-
-    def column_names(self) -> tuple[str, ...] | None:
-        """The names to find the points by in another table, if each of their columns has one."""
-        names = tuple(self.names())
-        one_each = len(set(names)) == len(names) == self.selection.points.shape[1]
-        return names if self.table.header and one_each else None
+    def spread(self, name: str, values: np.ndarray) -> pl.Series:
+        """A column of the table from a value for each point. Other rows get null."""
+        column = pl.Series(name, values, nan_to_null=True)
+        if len(self.points.rows) == self.table.cells.height:
+            return column
+        return column.clear(self.table.cells.height).scatter(self.points.rows, column)
 
 
 def cluster(
@@ -81,105 +84,158 @@ def cluster(
     fit: Callable[[np.ndarray], gw.Clustering],
     *,
     scaling: str | None,
-    distances: bool,
+    metric: str,
     say: Say,
 ) -> None:
     """Read, fit and write. Nothing is said until the fit has worked, so an error stands alone."""
-    check_targets([source.path], targets.table, [targets.model, targets.plot, targets.dendrogram])
-    formats = {path: picture_format(path) for path in (targets.plot, targets.dendrogram) if path}
-    figures = {path: new_figure(8, 5.5) for path in formats}
-    data = _read(source, distances=distances)
-    points = data.selection.points
-    features = Features(data.column_names(), *(measure(points, scaling) if scaling else ()))
-    scaled = features.align(points, points.shape[1]) if scaling else points
+    pictures = [path for path in (targets.plot, targets.dendrogram) if path]
+    writing.check_targets([source.path], targets.table, [targets.model, *pictures])
+    formats = {path: writing.picture_format(path) for path in pictures}
+    figures = {path: writing.new_figure(8, 5.5) for path in pictures}
+    distances = metric == "precomputed"
+    with _naming(source.path):
+        data = _read(source, targets.table, distances=distances)
+        table, points = data.table, data.points.values
+        _check_some_points(data)
+        if metric == "haversine":
+            _check_places(data, in_degrees=bool(scaling), advice="pass --scale radians")
+        features = model.features_of(table, data.selection, points, scaling)
+    scaled = points if features.shift is None else (points - features.shift) / features.scale
     condensed = distances and points.shape[1] == 1 and len(points) > 1
 
     start = time.perf_counter()
-    result = fit(scaled[:, 0] if condensed else scaled)
+    with _in_the_files_terms(data):
+        result = fit(scaled[:, 0] if condensed else scaled)
     seconds = time.perf_counter() - start
 
-    if targets.plot and result.metric == "haversine":
-        result._replace_fit(features=features).plot(ax=figures[targets.plot].subplots())
-    elif targets.plot:
-        from graftwood._plots import scatter
-
-        # A projection should show what was clustered, and named axes the file's own units.
-        shown = points if points.shape[1] <= 2 else scaled
-        names = data.names() if len(data.names()) == points.shape[1] else None
-        scatter(shown, result.labels, names=names, ax=figures[targets.plot].subplots())
+    if not distances:
+        fill = typical(table, data.selection, points) if targets.model else None
+        result = result.with_features(replace(features, fill=fill))
+    if targets.plot:
+        _draw(result, data, figures[targets.plot].subplots())
     if targets.dendrogram:
         result.plot_dendrogram(ax=figures[targets.dendrogram].subplots())
-    notes = _notes(data, result.labels, f"Found {{}} in {seconds:.2f} s.")
-    write = partial(write_table, None if condensed else data.table, result.labels, targets.table)
+    unscaled = not scaling and metric in _METRICS_TO_SCALE
+    report = [
+        *data.notes,
+        *(notes.on_variance(table, data.selection, points) if unscaled else ()),
+        f"Found {notes.describe_sizes(result.labels)} in {seconds:.2f} s.",
+        *notes.on_cuts(result),
+        *notes.on_truth(data.truth, result.labels),
+    ]
+    labels = pl.Series("cluster", result.labels)
+    added = (labels if condensed else data.spread("cluster", result.labels)).to_frame()
+    rows = None if condensed else table
+    write = partial(writing.write_table, rows, data.selection, added, targets.table)
 
     # No file takes its place until all are written.
     with ExitStack() as drafts:
         for path, figure in figures.items():
-            write_picture(figure, formats[path], drafts.enter_context(replacing(path)))
+            writing.write_picture(figure, formats[path], drafts.enter_context(replacing(path)))
         if targets.table != STANDARD_STREAM:
             write(drafts.enter_context(replacing(targets.table)))
         if targets.model:
-            (result if distances else result._replace_fit(features=features)).save(targets.model)
+            result.save(targets.model)
     # Last, since its reader may stop early, as `head` does.
     if targets.table == STANDARD_STREAM:
-        write(sys.stdout.buffer)
-    say(notes)
+        with writing.standard_output() as output:
+            write(output)
+    say("\n".join(report))
 
 
-def predict(model: Path, source: Source, target: Path, *, n_jobs: int | None, say: Say) -> None:
+def predict(
+    saved: Path, source: Source, target: Path, *, confidence: bool, n_jobs: int | None, say: Say
+) -> None:
     """Label the rows of a file with a saved model."""
-    check_targets([model, source.path], target, [])
-    result = gw.load(model)
-    distances = result.metric == "precomputed"
-    data = _read(source, distances=distances, names=result._fit.features.names)
-    labels = result.predict(data.selection.points, n_jobs=n_jobs)
-    notes = _notes(data, labels, "Assigned them to {}.")
-    opened = nullcontext(sys.stdout.buffer) if target == STANDARD_STREAM else replacing(target)
-    with opened as output:
-        write_table(data.table, labels, target, output)
-    say(notes)
-
-
-def describe_sizes(labels: np.ndarray) -> str:
-    """As in "2 clusters of 60, 38 rows, and 2 of noise"."""
-    n_noise, *counts = np.bincount(labels + 1).tolist()
-    sizes = [str(size) for size in counts if size]
-    shown = ", ".join(sizes if len(sizes) <= 12 else [*sizes[:10], "...", sizes[-1]])
-    noise = f" and {n_noise} of noise" if n_noise else ""
-    return f"{len(sizes)} cluster{'s' * (len(sizes) != 1)} of {shown or 0} rows{noise}"
-
-
-def describe_scores(truth: np.ndarray, labels: np.ndarray) -> str:
-    """The four indices."""
-    scores = gw.compare(truth, labels)
-    return (
-        f"accuracy {scores.accuracy:.3f}, adjusted Rand {scores.adjusted_rand:.3f}, "
-        f"Rand {scores.rand:.3f}, Mirkin {scores.mirkin:.3f}"
-    )
-
-
-def _read(source: Source, *, distances: bool, names: Sequence[str] | None = None) -> _Data:
-    """Read the columns that the user chose, else those in `names`, else the measurements."""
+    writing.check_targets([saved, source.path], target, [])
+    result = gw.load(saved)
     with _naming(source.path):
-        table = read_table(source.path, source.text)
-        truth = find_columns(table, source.truth) if source.truth else []
-        if len(truth) > 1:
-            raise ValueError(f"--truth takes one column, not {len(truth)}")
-        unwanted = {*truth, *(find_columns(table, source.exclude) if source.exclude else [])}
+        data = _read(source, target, distances=result.metric == "precomputed", fit=result.features)
+        if result.metric == "haversine":
+            in_degrees = result.features.scale is not None
+            _check_places(data, in_degrees=in_degrees, advice="fit the model with --scale radians")
+    points = data.points.values
+    labels, shares = np.empty(0, np.int64), np.empty(0)
+    if len(points):
+        with _in_the_files_terms(data):
+            labels = result.predict(points, n_jobs=n_jobs)
+            if confidence:
+                shares = result.membership(points, n_jobs=n_jobs).max(axis=1)
+    added = [data.spread("cluster", labels)]
+    if confidence:
+        added.append(data.spread("confidence", np.where(labels < 0, np.nan, shares.round(4))))
+    outcome = f"Assigned them to {notes.describe_sizes(labels)}."
+    report = [*data.notes, outcome, *notes.on_truth(data.truth, labels)]
+    with writing.standard_output() if target == STANDARD_STREAM else replacing(target) as output:
+        writing.write_table(data.table, data.selection, pl.DataFrame(added), target, output)
+    say("\n".join(report))
 
-        chosen = None
-        if source.columns:
-            chosen = find_columns(table, source.columns)
-        elif names and table.header:
-            chosen = [find_column(table, name) for name in names]
-        columns = [at for at in chosen or range(table.cells.width) if at not in unwanted]
-        if not columns:
-            raise ValueError("no column is left to cluster")
-        if chosen:
-            selection = select_named(table, columns, source.decimal)
-        else:
-            selection = select_measurements(table, columns, source.decimal, distances=distances)
-        return _Data(table, selection, _read_truth(table, truth[0]) if truth else None)
+
+def _read(
+    source: Source, target: Path, *, distances: bool, fit: gw.Features | None = None
+) -> _Data:
+    """Read the columns that the user chose, else those of the fit, else the measurements."""
+    table = read_table(source.path, source.text)
+    truth = table.find_all(source.truth) if source.truth else []
+    if len(truth) > 1:
+        raise ValueError(f"--truth takes one column, not {len(truth)}")
+    unwanted = {*truth, *(table.find_all(source.exclude) if source.exclude else [])}
+
+    chosen = table.find_all(source.columns) if source.columns else None
+    if fit and not chosen:
+        chosen = model.find_sources(table, fit)
+    columns = [at for at in chosen or range(table.cells.width) if at not in unwanted]
+    if not columns:
+        raise ValueError("no column is left to cluster")
+    if chosen:
+        known = model.known_categories(fit, columns) if fit else None
+        selection = select_named(table, columns, source.decimal, distances=distances, known=known)
+    else:
+        selection = select_measurements(table, columns, source.decimal, distances=distances)
+    # Without one of its rows, a table of distances would not be square.
+    missing = "error" if distances else source.missing
+    points = as_points(table, selection, missing, fit.fill if fit else None)
+
+    if table.stored is not None:
+        from graftwood._cli.parquet import spell_out
+
+        as_text = writing.table_format(target) in ("csv", "tsv")
+        table = spell_out(table, range(table.cells.width) if as_text else truth)
+    classes = read_categories(table, truth[0]).gather(points.rows) if truth else None
+    said = list(notes.on_reading(table, selection, points, missing))
+    return _Data(table, selection, points, classes, said)
+
+
+def _check_some_points(data: _Data) -> None:
+    if not len(data.points.rows):
+        gaps = sorted(data.points.gaps.items(), key=lambda item: -len(item[1]))
+        where = listing(f"{data.table.name(at)} ({len(rows)})" for at, rows in gaps)
+        raise ValueError(f"every row has a gap, in {where}: pass --missing median, or --exclude")
+
+
+def _check_places(data: _Data, *, in_degrees: bool, advice: str) -> None:
+    """Tell degrees from radians in the file's own terms, and name the option that is needed."""
+    places = data.points.values
+    if places.shape[1] != 2:
+        return
+    # A pole in radians may have been rounded up.
+    limits = np.array([90, 360]) if in_degrees else np.radians([90, 360]) * (1 + 1e-7)
+    if len(outside := np.argwhere(np.abs(places) > limits)):
+        point, axis = outside[0].tolist()
+        cell = data.table.describe(int(data.points.rows[point]), data.selection.sources()[axis])
+        angle = ("latitude", "longitude")[axis]
+        if in_degrees:
+            raise ValueError(f"{cell} is no {angle}: give --columns as latitude,longitude")
+        raise ValueError(f"{cell} is no {angle} in radians: for degrees, {advice}")
+
+
+def _draw(result: gw.Clustering, data: _Data, ax: "Axes") -> None:
+    # A projection should show what was clustered, and named axes the file's own units.
+    points, names = data.points.values, list(map(data.table.name, data.selection.sources()))
+    if len(names) > 2 or len(set(names)) < len(names) or result.metric == "haversine":
+        result.plot(ax=ax)
+    else:
+        result.plot(pl.DataFrame(points, names, orient="row"), ax=ax)
 
 
 @contextmanager
@@ -191,25 +247,19 @@ def _naming(path: Path) -> Iterator[None]:
         raise ValueError(f"{name}: {error}") from error
 
 
-def _read_truth(table: Table, column: int) -> np.ndarray:
-    if table.cells.dtypes[column].is_nested():
-        raise ValueError(f"{table.name(column)} must hold one class for each row, for --truth")
-    classes = table.cells[:, column].cast(pl.String).str.strip_chars().fill_null("")
-    if len(missing := (classes == "").arg_true()):
-        raise ValueError(f"{table.describe(missing[0], column)} gives no class for --truth")
-    return classes.rank("dense").to_numpy()
+@contextmanager
+def _in_the_files_terms(data: _Data) -> Iterator[None]:
+    """The library's errors count points from 0, which is not where the user will look."""
 
+    def place(match: re.Match[str]) -> str:
+        point, axis = int(match[1]), int(match[2] or 0)
+        rows, sources = data.points.rows, data.selection.sources()
+        if point >= len(rows) or axis >= len(sources):
+            return match[0]
+        column = f", {data.table.title(sources[axis])}" if match[2] else ""
+        return data.table.place(int(rows[point])) + column
 
-def _notes(data: _Data, labels: np.ndarray, outcome: str) -> str:
-    """What was read, and what came of it. `outcome` has a place for the clusters' sizes."""
-    table, notes = data.table, []
-    if table.skipped:
-        lines = "line" if len(table.skipped) == 1 else "lines"
-        notes.append(f"Skipped {lines} {listing(map(str, table.skipped))}, above the table.")
-    notes.append(f"Read {table.cells.height} rows. Columns used: {listing(data.names())}.")
-    if left_out := sorted(data.selection.left_out.items()):
-        notes.append(f"Not used: {listing(f'{table.name(at)} ({why})' for at, why in left_out)}.")
-    notes.append(outcome.format(describe_sizes(labels)))
-    if data.truth is not None:
-        notes.append(f"Against the truth: {describe_scores(data.truth, labels)}.")
-    return "\n".join(notes)
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(re.sub(r"\brow (\d+)(?:, column (\d+))?", place, str(error))) from error

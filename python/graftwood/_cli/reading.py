@@ -3,19 +3,28 @@
 import csv
 import gzip
 import io
+import math
+import re
 import sys
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
+import charset_normalizer
 import numpy as np
 import polars as pl
 
+from graftwood._cli import numerals
 from graftwood._cli.layout import SPACES, Layout, find_layout, lines_of
 from graftwood._cli.table import Table, positional_names
 
 STANDARD_STREAM = Path("-")
+
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_SNIFFED_BYTES = 4096
+# Narrower than a comment above the table, since among rows "#12" or "#ff0000" is a name.
+_COMMENT = r"^(?:# +\D|##|#\w+:|```)"
 
 
 @dataclass(frozen=True)
@@ -24,61 +33,96 @@ class TextOptions:
 
     separator: str | None = None
     header: bool | None = None
-    encoding: str = "utf-8"
+    encoding: str | None = None
 
 
 def read_table(path: Path, options: TextOptions) -> Table:
     """Read text, Parquet or .npy, gzipped or not. The content tells which: a pipe has no name."""
     data = sys.stdin.buffer.read() if path == STANDARD_STREAM else path.read_bytes()
-    try:
-        if data.startswith(b"\x1f\x8b"):
-            data = gzip.decompress(data)
-        if data.startswith(b"PAR1"):
-            table = _from_frame(pl.read_parquet(data), named=True)
-        elif data.startswith(np.lib.format.MAGIC_PREFIX):
-            table = _from_array(np.load(io.BytesIO(data), allow_pickle=False))
-        elif data.startswith(b"PK\x03\x04"):
-            raise ValueError("this is a workbook or another zip archive: save the table as CSV")
-        else:
-            # A large file takes less memory with one copy of it alive.
-            layout, data = _locate_rows(_decode(data, options.encoding), options)
-            table = _from_text(data, layout)
-    except (EOFError, gzip.BadGzipFile, zlib.error, pl.exceptions.PolarsError) as error:
-        raise ValueError(f"the file is damaged or cut off ({error})") from error
+    if data.startswith(b"\x1f\x8b"):
+        data = _unpack(data)
+    # Text may begin with these letters too, but has no NUL.
+    if data.startswith(b"PAR1") and b"\0" in data[:_SNIFFED_BYTES]:
+        from graftwood._cli import parquet
+
+        table = parquet.read(data)
+    elif data.startswith(np.lib.format.MAGIC_PREFIX):
+        table = _from_npy(data)
+    elif data.startswith(_WORKBOOKS):
+        raise ValueError("this is a workbook or another archive: save the table as CSV")
+    else:
+        text, encoding = _decode(data, options.encoding)
+        layout, data = _locate_rows(text, options)
+        # A large file takes less memory with one copy of it alive.
+        del text
+        table = replace(_from_text(data, layout), encoding=encoding)
     if table.cells.is_empty():
         raise ValueError("there are no rows")
     return table
 
 
-def _from_frame(frame: pl.DataFrame, *, named: bool) -> Table:
-    header = frame.columns if named else None
-    frame.columns = positional_names(frame.width)
-    return Table(frame, header)
-
-
-def _from_array(array: np.ndarray) -> Table:
-    if array.ndim not in (1, 2) or (array.dtype.kind not in "biuf" and not array.dtype.names):
-        raise ValueError(f"expected rows of numbers, not {array.dtype} of shape {array.shape}")
-    array = array.astype(array.dtype.newbyteorder("="), copy=False)
-    if array.dtype.kind == "b":
-        array = array.view(np.uint8)
-    frame = pl.DataFrame(array, orient="row" if array.ndim == 2 else None)
-    return _from_frame(frame, named=array.dtype.names is not None)
-
-
-def _decode(data: bytes, encoding: str) -> str:
+def _unpack(data: bytes) -> bytes:
     try:
-        return data.decode(encoding).removeprefix("\ufeff")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise ValueError(
-            f"line {line} is not {encoding} text: name the file's encoding, "
-            "as in --encoding cp1252 or --encoding utf-16"
-        ) from error
+        return gzip.decompress(data)
+    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise ValueError(f"the file is damaged or cut off ({error})") from error
+
+
+def _from_npy(data: bytes) -> Table:
+    try:
+        array = np.load(io.BytesIO(data), allow_pickle=False)
+    # NumPy's parser of the header has errors of many kinds for damaged bytes.
+    except Exception as error:
+        raise ValueError(f"the file is damaged or cut off ({error})") from error
+    names = list(array.dtype.names) if array.dtype.names and array.ndim == 1 else None
+    if not names and (array.ndim not in (1, 2) or array.dtype.kind not in "biuf"):
+        raise ValueError(f"expected rows of numbers, not {array.dtype} of shape {array.shape}")
+    if not array.size:
+        raise ValueError("there are no rows")
+    if names:
+        frame = pl.DataFrame([pl.Series(name, _native(array[name])) for name in names])
+    else:
+        frame = pl.DataFrame(_native(array.reshape(len(array), -1)), orient="row")
+    frame.columns = positional_names(frame.width)
+    return Table(frame, names)
+
+
+def _native(array: np.ndarray) -> np.ndarray:
+    """The array in a type that polars has."""
+    kind = array.dtype.kind
+    if kind not in "biuf":
+        return array.astype(str)
+    wide = np.float64 if kind == "f" and array.itemsize > 8 else array.dtype.newbyteorder("=")
+    return array.astype(np.uint8 if kind == "b" else wide, copy=False)
+
+
+def _decode(data: bytes, encoding: str | None) -> tuple[str, str]:
+    """The text, and the name of its encoding."""
+    if encoding:
+        try:
+            return data.decode(encoding), encoding
+        except UnicodeDecodeError as error:
+            line = data.count(b"\n", 0, error.start) + 1
+            raise ValueError(f"line {line} is not {encoding} text") from error
+    # A table is no prose, so how natural it looks must not count: the first that fits is taken.
+    match = charset_normalizer.from_bytes(
+        data,
+        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        steps=1,
+        chunk_size=1,
+        threshold=math.inf,
+        preemptive_behaviour=False,
+    ).best()
+    if match is None:
+        raise ValueError("this is not UTF-8, UTF-16 or cp1252 text: name its --encoding")
+    return str(match), match.encoding.replace("_", "-")
 
 
 def _locate_rows(text: str, options: TextOptions) -> tuple[Layout, bytes]:
     """The layout, and the lines from the first row on, as UTF-8."""
+    text = text.removeprefix("\ufeff")
+    if 3 * (start := text[:_SNIFFED_BYTES]).count("\0") > len(start):
+        raise ValueError("this is not text, or needs an option such as --encoding utf-16-le")
     # The default of 128 KiB would refuse a column of documents.
     csv.field_size_limit(2**31 - 1)
     layout = find_layout(text, separator=options.separator, header=options.header)
@@ -93,14 +137,52 @@ def _from_text(data: bytes, layout: Layout) -> Table:
         cells = _split_irregular(data.decode(), layout)
 
     records = _filled_rows(cells)
+    cells = cells if len(records) == cells.height else cells[records]
+    table = Table(cells, layout.names, layout.separator, layout.first_line, records)
+    skipped = layout.skipped
+    if remarks := _remarks(cells, layout):
+        skipped = skipped + table.locate(remarks)
+        is_row = pl.repeat(True, cells.height, eager=True).scatter(remarks, False)
+        cells, records = cells.filter(is_row), records.filter(is_row)
+
     # A separator at the end of each line makes a column with no name and no cells.
     names = layout.names or [""] * layout.width
     width = layout.width
     while width > 1 and not names[width - 1].strip() and _blank(cells[:, width - 1]).all():
         width -= 1
-    cells = cells[:, :width] if len(records) == cells.height else cells[records, :width]
     header = layout.names and layout.names[:width]
-    return Table(cells, header, layout.separator, layout.first_line, records, layout.skipped)
+    return replace(table, cells=cells[:, :width], header=header, records=records, skipped=skipped)
+
+
+def _remarks(cells: pl.DataFrame, layout: Layout) -> list[int]:
+    """The rows that hold no data: comments, units, a repeated header and a closing remark."""
+    numeric = [at for at in layout.numeric if at < cells.width]
+    if not numeric:
+        return []
+    # Only a row without a digit at the start of any numeric column needs a closer look.
+    suspects = cells.with_row_index("row")
+    for at in numeric:
+        if not suspects.is_empty():
+            suspects = suspects.filter(~pl.col(str(at)).str.contains(r"^\W*\d").fill_null(False))
+    suspects = suspects.filter(
+        pl.col("0").str.contains(_COMMENT)
+        | pl.any_horizontal(~numerals.gaps(suspects[str(at)]) for at in numeric)
+    )
+    remarks: list[int] = []
+    below = cells.height
+    for row, *texts in suspects.reverse().iter_rows():
+        texts = [(text or "").strip() for text in texts]
+        filled = {at for at, text in enumerate(texts) if not numerals.is_gap(text)}
+        is_comment = re.match(_COMMENT, texts[0])
+        if not (is_comment or all(numerals.is_word(texts[at]) for at in filled & set(numeric))):
+            continue
+        is_header = layout.names and texts[numeric[-1]] == layout.names[numeric[-1]].strip()
+        is_units = layout.names and row == 0 and filled <= set(numeric)
+        is_footer = row == below - 1 and filled == {0} and cells.width > 1
+        if is_comment or is_header or is_units or is_footer:
+            remarks.append(row)
+            below -= row == below - 1
+    return remarks[::-1]
 
 
 def _blank(cells: pl.Series) -> pl.Series:
@@ -117,11 +199,14 @@ def _filled_rows(cells: pl.DataFrame) -> pl.Series:
 
 def _split_regular(data: bytes, layout: Layout) -> pl.DataFrame:
     """Split rows that follow RFC 4180, in parallel. polars refuses any others."""
+    line_end = "\n" if b"\n" in data else "\r"
     return pl.read_csv(
-        data,
+        # Without a line before them, polars takes rows that begin "x^" for compressed data.
+        b"-" + line_end.encode() + data,
+        skip_lines=1,
         has_header=False,
         separator=layout.separator,
-        eol_char="\n" if b"\n" in data else "\r",
+        eol_char=line_end,
         schema=dict.fromkeys(positional_names(layout.width), pl.String),
         missing_columns="insert",
     )
@@ -150,6 +235,8 @@ def _split_irregular(body: str, layout: Layout, quote: str | None = '"') -> pl.D
     rows, line = [], layout.first_line
     try:
         for cells in reader:
+            if len(cells) > layout.width and re.match(_COMMENT, whole := " ".join(cells)):
+                cells = [whole]
             if any(cell.strip() for cell in cells[layout.width :]):
                 raise ValueError(
                     f"line {line} has {len(cells)} cells, but the table has {layout.width} columns"

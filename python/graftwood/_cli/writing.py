@@ -5,9 +5,10 @@ import gzip
 import io
 import os
 import sys
+import tempfile
 import warnings
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from itertools import combinations, count
 from pathlib import Path
 from stat import S_ISREG
@@ -16,9 +17,12 @@ from typing import IO, TYPE_CHECKING, BinaryIO, cast
 import numpy as np
 import polars as pl
 
+from graftwood._cli import numerals
+from graftwood._cli.columns import CODE
+from graftwood._cli.floats import read_numbers
+from graftwood._cli.points import Selection
 from graftwood._cli.reading import STANDARD_STREAM
 from graftwood._cli.table import Table
-from graftwood._extras import needs_extra
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -38,9 +42,20 @@ def check_targets(inputs: Iterable[Path], table: Path, others: Iterable[Path | N
             raise ValueError(f"{path}: there is no folder {path.parent}")
         if _identity(path, sys.stdout) in read:
             raise ValueError(f"{path} is also an input: write to another file")
+        if path != STANDARD_STREAM and (path.is_file() or not path.exists()):
+            _check_writable(path)
     for one, other in combinations(outputs, 2):
         if one.resolve() == other.resolve():
             raise ValueError(f"{one} is named for two outputs")
+
+
+def _check_writable(path: Path) -> None:
+    """Find out now that a folder is read-only or its disk full."""
+    try:
+        with tempfile.TemporaryFile(dir=path.resolve().parent) as probe:
+            probe.write(b"-")
+    except OSError as error:
+        raise ValueError(f"{path}: {error.strerror}") from error
 
 
 def _identity(path: Path, stream: IO[str]) -> tuple[int, int] | None:
@@ -52,30 +67,87 @@ def _identity(path: Path, stream: IO[str]) -> tuple[int, int] | None:
     return None
 
 
-def write_table(table: Table | None, labels: np.ndarray, path: Path, file: BinaryIO) -> None:
-    """Write the rows with their labels, in the format that the ending of `path` names."""
-    name = path.name.lower()
-    if name.endswith(".gz"):
+@contextmanager
+def standard_output() -> Iterator[BinaryIO]:
+    """Standard output, as a binary file that is named in its errors."""
+    try:
+        yield sys.stdout.buffer
+    except OSError as error:
+        # Python would try the rest of the buffer again as it exits, and print a second error.
+        with suppress(OSError):
+            sys.stdout.close()
+        raise OSError(error.errno, error.strerror, "standard output") from error
+
+
+def table_format(path: Path) -> str:
+    """The format that a table's name asks for: csv, tsv, parquet or npy."""
+    ending = path.name.lower().removesuffix(".gz").rpartition(".")[2]
+    return ending if ending in ("tsv", "parquet", "npy") and "." in path.name else "csv"
+
+
+def write_table(
+    table: Table | None, selection: Selection, added: pl.DataFrame, path: Path, file: BinaryIO
+) -> None:
+    """Write the rows with the `added` columns, in the format that the ending of `path` names."""
+    if path.suffix.lower() == ".gz":
         # Level 1 is several times faster than the default, for a file about a tenth larger.
         with gzip.GzipFile("", "wb", compresslevel=1, fileobj=file, mtime=0) as packed:
-            write_table(table, labels, Path(name.removesuffix(".gz")), cast(BinaryIO, packed))
-        return
-    if name.endswith(".npy"):
-        np.save(file, labels)
-        return
-
-    names = [] if table is None else table.header or table.names()
-    names = [*names, _unused("cluster", [name.strip() for name in names])]
-    cells = pl.DataFrame() if table is None else table.cells
-    frame = pl.DataFrame([*cells, pl.Series("cluster", labels)])
-    if name.endswith(".parquet"):
-        distinct: list[str] = []
-        for name in names:
-            distinct.append(_unused(name, distinct))
-        frame.columns = distinct
-        frame.write_parquet(file)
+            write_table(table, selection, added, path.with_suffix(""), cast(BinaryIO, packed))
+    elif (ending := table_format(path)) == "npy":
+        # Given the file, NumPy would write to it directly, and lose the number of any error.
+        np.save(labels := io.BytesIO(), added["cluster"].fill_null(-1).to_numpy())
+        file.write(labels.getbuffer())
     else:
-        _write_text(frame, names, "\t" if name.endswith(".tsv") else ",", file)
+        names = [] if table is None else table.header or table.names()
+        taken = [name.strip() for name in names]
+        names = [*names, *(_unused(name, taken) for name in added.columns)]
+        if ending == "parquet":
+            _write_parquet(table, selection, added, names, file)
+        else:
+            frame = added if table is None else table.cells.hstack(added)
+            _write_text(frame, names, "\t" if ending == "tsv" else ",", file)
+    file.flush()
+
+
+def _write_parquet(
+    table: Table | None, selection: Selection, added: pl.DataFrame, names: list[str], file: BinaryIO
+) -> None:
+    from graftwood._cli import parquet
+
+    distinct: list[str] = []
+    for name in names:
+        distinct.append(_unused(name, distinct))
+    stored = table.stored if table else None
+    if table and stored is None:
+        cells = [_typed(table, selection, at) for at in range(table.cells.width)]
+        added = pl.DataFrame([*cells, *added])
+    parquet.write(stored, added, distinct[-added.width :], file)
+
+
+def _typed(table: Table, selection: Selection, column: int) -> pl.Series:
+    """A column of text as numbers, if that loses nothing."""
+    cells = table.cells[:, column]
+    if cells.dtype != pl.String or not numerals.holds_numerals(cells):
+        return cells
+    is_measured = column in selection.numbers and column not in selection.categories
+    if numerals.column_unit(cells) or (
+        not is_measured and cells.str.contains(rf"{CODE}|^\s*0\d").any()
+    ):
+        return cells
+    n_gaps = numerals.gaps(cells).sum()
+    for kind in (pl.Int64, pl.UInt64):
+        if (whole := cells.str.strip_chars().cast(kind, strict=False)).null_count() == n_gaps:
+            return whole
+    # A float would round these.
+    if cells.str.contains(r"^\s*[-+]?\d{16,}\s*$").any() and not is_measured:
+        return cells
+    with suppress(ValueError):
+        numbers = selection.numbers if is_measured else None
+        numbers = numbers or read_numbers(table, [column], selection.decimal)[0]
+        floats = pl.Series(cells.name, numbers[column], nan_to_null=True)
+        if floats.null_count() == n_gaps:
+            return floats
+    return cells
 
 
 def _unused(name: str, taken: list[str]) -> str:
@@ -94,18 +166,14 @@ def _write_text(frame: pl.DataFrame, names: list[str], separator: str, file: Bin
         text = io.BytesIO()
         rows.write_csv(text, include_header=False, separator=separator)
         file.write(text.getbuffer())
-    file.flush()
 
 
 def _as_one_cell(name: str, dtype: pl.DataType) -> pl.Expr:
-    """Spell out the kinds of Parquet column that CSV lacks."""
-    column = pl.col(name)
-    if dtype.is_nested():
-        as_json = pl.struct(column.alias("cell")).struct.json_encode()
-        return as_json.str.strip_prefix('{"cell":').str.strip_suffix("}").alias(name)
-    if dtype == pl.Duration:
-        return column.dt.to_string("iso")
-    return column.bin.encode("hex") if dtype == pl.Binary else column
+    """Spell out a column of vectors, which CSV lacks, as JSON."""
+    if not dtype.is_nested():
+        return pl.col(name)
+    as_json = pl.struct(pl.col(name).alias("cell")).struct.json_encode()
+    return as_json.str.strip_prefix('{"cell":').str.strip_suffix("}").alias(name)
 
 
 def picture_format(path: Path) -> str:
@@ -118,8 +186,8 @@ def picture_format(path: Path) -> str:
 
 def new_figure(width: float, height: float) -> "Figure":
     """A figure that needs no display."""
-    with needs_extra("plot", "Plotting"):
-        from matplotlib.figure import Figure
+    from matplotlib.figure import Figure
+
     return Figure((width, height), dpi=130, layout="constrained")
 
 
@@ -131,3 +199,4 @@ def write_picture(figure: "Figure", ending: str, file: BinaryIO) -> None:
     with rc_context({"svg.fonttype": "none"}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not")
         figure.savefig(file, format=ending)
+    file.flush()
