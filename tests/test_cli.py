@@ -106,6 +106,8 @@ def test_errors_about_places_name_the_cell_and_the_fix(graftwood):
 def test_the_librarys_errors_point_into_the_file(graftwood):
     Path("huge.csv").write_text("name,x,y\na,,1\nb,1.5,2\nc,2.5,1e200\nd,3.5,1\n")
     assert "line 4" in graftwood("cluster huge.csv").error
+    Path("tiny.csv").write_text("name,x,y\na,,1\nb,0,2\nc,1e-200,2\nd,3.5,1\n")
+    assert "lines 3, 4" in graftwood("cluster tiny.csv").error
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,8 @@ INDEXED = {
     "floats": FRAME.set_axis(ROWS % 7 * 100.5),
     "read back": JOINED.reset_index(names="Unnamed: 0"),
     "reset": JOINED.reset_index(),
+    "shuffled and reset": JOINED.set_axis(JOINED.index * 7 % 100).reset_index(),
+    "only the outer level named": pd.concat({"a": JOINED[:100], "b": JOINED[100:]}, names=["part"]),
     "numbered columns": JOINED.set_axis(["0", "1"], axis=1),
 }
 
@@ -34,6 +36,12 @@ def test_a_named_index_is_left_out_unless_it_is_asked_for(graftwood):
     FRAME.assign(plot=ROWS % 9 * 100).set_index("plot").to_parquet("table")
     assert "Not used: plot (the index)." in graftwood("cluster table").messages
     assert "used: plot, x." in graftwood("cluster table --columns plot,x").messages
+
+
+def test_an_index_is_still_known_after_a_round_trip(graftwood):
+    JOINED.to_parquet("table")
+    graftwood("cluster table -k 3 -o first.csv")
+    assert "Columns used: x, y." in graftwood("cluster first.csv").messages
 
 
 def test_a_series_keeps_its_header(graftwood):
@@ -172,6 +180,7 @@ def lines(separator, columns):
         ("# made by hand", " ", 3),
         ("# made by hand", ",", 1),
         ("# made by hand", ",", 2),
+        ("# measured yesterday", " ", 2),
         ("#made by hand", " ", 3),
         ("# made by hand, in May", ",", 2),
         ("# from Ann\n# 180 2", " ", 2),

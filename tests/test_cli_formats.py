@@ -132,6 +132,12 @@ def test_text_is_not_taken_for_another_format(graftwood, start, has_header):
     assert np.load("labels.npy").tolist() == TRUTH.tolist()
 
 
+def test_an_arrays_text_that_is_not_unicode_costs_one_line(graftwood):
+    rows = np.array([(0xFFFFFF, 65, 1.5)] * 3, "u4,u4,f8").view([("name", "U2"), ("x", "f8")])
+    np.save("table.npy", rows)
+    assert "damaged" in graftwood("cluster table.npy").error
+
+
 def saved(write):
     write(file := io.BytesIO())
     return file.getvalue()

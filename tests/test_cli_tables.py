@@ -123,6 +123,8 @@ SAME_POINTS = {
     "units, no header": re.sub("(?m)(?<=\\d)$", " °C", re.sub("(?<=\\d),", " kg,", BARE)),
     "a header of distances": CLEAN.replace("x,y", "100m,400m"),
     "file names": with_first_column("file", ["7.jpg", "3.jpg", "9.jpg", "4.jpg"]),
+    "sizes": with_first_column("size", ["10x20", "15x20"] * 2),
+    "a closing comment": CLEAN + "#end\n",
     "ranks": with_first_column("deck", ["3rd", "3rd", "1st", "3rd"]),
     "full-width digits": CLEAN.replace("10.5", "\uff11\uff10\uff0e\uff15"),
     "a row of units": "x,y\nmm,mm\n" + BARE,
@@ -207,6 +209,7 @@ def test_what_cannot_be_read_is_named(read, content, message):
     [
         ("x\ty\n1,234\t5\n", {"decimal": "point"}, [[1234, 5]]),
         ("x\ty\n1,234\t5\n", {"decimal": "comma"}, [[1.234, 5]]),
+        ("x\ty\n$1,234\t5\n", {}, [[1234, 5]]),
         ("weight\n1,5\n2,25\n", {"separator": ";"}, [[1.5], [2.25]]),
         ("weight\n1,5\n2,25\n", {"separator": ","}, [[1, 5], [2, 25]]),
         ("0,1\n" + BARE, {"header": True}, POINTS),

@@ -12,14 +12,16 @@ from graftwood._cli.table import Table
 
 # With fewer rows than this, measurements are too often in order by chance.
 _ROWS_FOR_A_PATTERN = 10
-# Weekdays, months and musical keys count up and start again too.
-_LONGEST_CYCLE = 12
+# Months, musical keys and the UV index are small whole numbers that repeat, as an index may.
+_LONGEST_SCALE = 12
 _YEARS = range(1500, 2200)
 
-# What pandas and R call an index when they write it, and pandas when it has read one back.
-_INDEX_NAME = re.compile(r"|Unnamed: \d+(?:\.\d+)?|__index_level_\d+__")
+# pandas' own names for an index, in Parquet and once it has read one back from CSV.
+_INDEX_NAME = re.compile(r"__index_level_\d+__|Unnamed: 0(?:\.\d+)?")
+_NO_NAME = re.compile(r"|Unnamed: \d+")
+_RESET_INDEX_NAME = re.compile(rf"index|level_\d+|{_NO_NAME.pattern}")
 _ID_NAME = re.compile(r"(?i:(?:^|[\W_])u?id$|^id[\W_])|[a-z]I[dD]$")
-_COUNTER_NAME = re.compile(r"(?i)#|index|idx|row|level_\d+|(?:.*[\W_])?(?:key|no|nr|number)\.?")
+_COUNTER_NAME = re.compile(r"(?i)#|index|idx|row|(?:.*[\W_])?(?:key|no|nr|number)\.?")
 _LABEL_NAME = re.compile(r"(?i)cluster(?:_\d+)?|class|labels?|target")
 _DATE_NAME = re.compile(r"(?i)(?:^|[\W_])(?:date|datetime|timestamp)$|^date[\W_]")
 # Postal codes and telephone numbers. A month or an hour, such as 07, is shorter.
@@ -28,8 +30,11 @@ CODE = r"^\s*(?:0\d{3,}|\+\d{9,})\s*$"
 
 def index_columns(table: Table) -> frozenset[int]:
     """The columns that the file itself marks as labelling its rows."""
-    names = (name.strip() for name in table.header or [])
-    return table.index | set(range(len(list(takewhile(_INDEX_NAME.fullmatch, names)))))
+    names = [name.strip() for name in table.header or []]
+    # pandas and R write their index first, and without a name.
+    n_unnamed = len(list(takewhile(_NO_NAME.fullmatch, names)))
+    marked = {at for at, name in enumerate(names) if at < n_unnamed or _INDEX_NAME.fullmatch(name)}
+    return table.index | marked
 
 
 def why_not_numeric(table: Table, column: int) -> str | None:
@@ -60,10 +65,11 @@ def why_not_measured(table: Table, column: int, values: np.ndarray) -> str | Non
     if cells.dtype == pl.String and cells.str.contains(CODE).any():
         return "codes"
     present = values[np.isfinite(values)]
-    if _counts_rows(values):
+    if _counts_rows(values) or (_COUNTER_NAME.fullmatch(name) and _never_repeats(present)):
         return "row numbers"
-    if _COUNTER_NAME.fullmatch(name) and (_never_repeats(present) or _counts_anew(present)):
-        return "row numbers"
+    is_reset_index = table.header and _RESET_INDEX_NAME.fullmatch(table.header[column].strip())
+    if is_reset_index and len(np.unique(present)) > _LONGEST_SCALE and present.min() < len(present):
+        return "the index"
     return "labels" if _LABEL_NAME.fullmatch(name) and _numbers_classes(present) else None
 
 
@@ -96,12 +102,6 @@ def _never_repeats(values: np.ndarray) -> bool:
     return len(values) >= _ROWS_FOR_A_PATTERN and len(np.unique(values)) == len(values)
 
 
-def _counts_anew(values: np.ndarray) -> bool:
-    """Whether the numbers count from 0 in long runs, as the index of joined frames does."""
-    is_counted = (np.diff(values) == 1) | (values[1:] == 0)
-    return bool(is_counted.all() and values.max(initial=0) > _LONGEST_CYCLE and values[0] == 0)
-
-
 def _numbers_classes(values: np.ndarray) -> bool:
     """Whether the numbers run from -1, 0 or 1, with few left out."""
     distinct = np.unique(values)
@@ -117,7 +117,9 @@ def _how_like_an_id(table: Table, values: np.ndarray) -> str | None:
     if (steps > 0).all() or (steps < 0).all():
         return "are in order and never repeat"
     # Without a header, nothing else marks the index of frames that pandas has joined.
-    if not table.header and _counts_anew(values):
+    # Without a header, nothing else marks the index of frames that pandas has joined.
+    counts_anew = values[0] == 0 and ((steps == 1) | (values[1:] == 0)).all()
+    if not table.header and counts_anew and highest > _LONGEST_SCALE:
         return "count up from 0 again and again"
     if lowest >= 1000 and len(str(lowest)) == len(str(highest)) and _never_repeats(values):
         return "have one length and never repeat"

@@ -49,6 +49,10 @@ def _read_text(
     point_failures, comma_failures = (sum(read.null_count().row(0)) for read in (point, comma))
     if point_failures != comma_failures:
         return (point, "point") if point_failures < comma_failures else (comma, "comma")
+    # Where the dollar or the pound comes first, $1,250 has thousands.
+    units = {numerals.column_unit(table.cells[:, column]) for column in columns}
+    if plain_is_right and units & {numerals.Unit("$", ""), numerals.Unit("£", "")}:
+        return point, "point"
     for at, column in enumerate(columns):
         in_doubt = point[:, at] != comma[:, at]
         if plain_is_right:

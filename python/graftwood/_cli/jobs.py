@@ -36,6 +36,7 @@ Say = Callable[[str], None]
 
 # The metrics under which the widest column decides, and --scale helps.
 _METRICS_TO_SCALE = ("euclidean", "manhattan", "chebyshev", "cosine")
+_PLACE = re.compile(r"\brows? (\d+)(?: and (\d+)|, column (\d+))?")
 
 
 @dataclass(frozen=True)
@@ -252,14 +253,14 @@ def _in_the_files_terms(data: _Data) -> Iterator[None]:
     """The library's errors count points from 0, which is not where the user will look."""
 
     def place(match: re.Match[str]) -> str:
-        point, axis = int(match[1]), int(match[2] or 0)
+        points, axis = [int(point) for point in match.group(1, 2) if point], int(match[3] or 0)
         rows, sources = data.points.rows, data.selection.sources()
-        if point >= len(rows) or axis >= len(sources):
+        if max(points) >= len(rows) or axis >= len(sources):
             return match[0]
-        column = f", {data.table.title(sources[axis])}" if match[2] else ""
-        return data.table.place(int(rows[point])) + column
+        column = f", {data.table.title(sources[axis])}" if match[3] else ""
+        return data.table.place(*rows[points].tolist()) + column
 
     try:
         yield
     except ValueError as error:
-        raise ValueError(re.sub(r"\brow (\d+)(?:, column (\d+))?", place, str(error))) from error
+        raise ValueError(_PLACE.sub(place, str(error))) from error

@@ -20,7 +20,7 @@ _MIN_SAMPLE_LINES = 12
 # More numbers than this are in order in under one row of a thousand.
 _ORDERED_BY_CHANCE = 6
 _COMMENT = re.compile(r"# (?!of )|##|#\w+[: ]|```|sep=.\s")
-_PROSE = re.compile(r"\b(?:an|and|are|at|by|for|from|in|is|of|on|the|this|to|with)\b")
+_PROSE = re.compile(r"\b(?:and|at|by|data|file|for|from|in|is|my|of|on|the|to|with|\w{4,}ed)\b")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 

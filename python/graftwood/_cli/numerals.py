@@ -32,10 +32,12 @@ _DIGITS = f"(?:{_digits('point')}|{_digits('comma')})"
 # Wider than what we can read, so that a column of "(5)", or of "$5" and "€5", is an error to look
 # at, and does not pass for text.
 _NUMERAL = rf"^[-+\u2212({_CURRENCIES} ]*{_DIGITS}[-)%{_CURRENCIES} \u00a0]*$"
-_GAP = r"(?i)^(?:|[-?.\u2013\u2014]|n/?a|null|none|missing|<na>|\\N|[-+]?nan|#[a-z/0]+[!?]?)$"
+_SHEET_ERROR = r"#(?:n/?[adv]|[a-z/0]+[!?])"
+_GAP = rf"(?i)^(?:|[-?.\u2013\u2014]|n/?a|null|none|missing|<na>|\\N|[-+]?nan|{_SHEET_ERROR})$"
 _INFINITY = r"(?i)^[-+]?inf(?:inity)?$"
 _BEFORE = rf"[A-Z]{{0,2}}[{_CURRENCIES}]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD"
-_AFTER = rf"(?:sq |cu |fl )?(?:[^\W\d_]|[%‰°℃℉\u3380-\u33df{_CURRENCIES}])[\w°/^·.]{{0,11}}"
+_SYMBOL = rf"(?:[^\W\d_]|[%‰°℃℉\u3380-\u33df{_CURRENCIES}])"
+_AFTER = rf"(?:sq |cu |fl )?{_SYMBOL}(?:{_SYMBOL}|[/^·.]|(?<=[ms^])[23]){{0,11}}"
 _QUANTITY = re.compile(rf"[-+\u2212(]?({_BEFORE}|)\s*[-+\u2212]?{_DIGITS}(?<=\d)\s*({_AFTER}|)\)?")
 
 

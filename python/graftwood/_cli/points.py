@@ -109,12 +109,14 @@ def as_points(
     gaps = {}
     for at, numbers in selection.numbers.items():
         if not (is_finite := np.isfinite(numbers)).all():
-            is_whole = is_finite.reshape(len(numbers), -1).all(axis=1)
-            if len(rows := np.flatnonzero(is_kept & ~is_whole)):
+            is_complete = is_finite.reshape(len(numbers), -1).all(axis=1)
+            if len(rows := np.flatnonzero(is_kept & ~is_complete)):
                 gaps[at] = rows
     _check_gaps(table, selection, gaps, missing)
 
     values = _side_by_side(list(selection.numbers.values()))
+    if fill is not None and len(fill) != values.shape[1]:
+        raise ValueError(f"the model has {len(fill)} columns, but this table has {values.shape[1]}")
     if missing == "skip":
         for rows in gaps.values():
             is_kept[rows] = False

@@ -71,27 +71,33 @@ def _unpack(data: bytes) -> bytes:
 def _from_npy(data: bytes) -> Table:
     try:
         array = np.load(io.BytesIO(data), allow_pickle=False)
-    # NumPy's parser of the header has errors of many kinds for damaged bytes.
+        names = list(array.dtype.names or []) if array.ndim == 1 else []
+        fields = [_field(name, array[name]) for name in names]
+    # NumPy has errors of many kinds for a damaged header, or damaged text.
     except Exception as error:
         raise ValueError(f"the file is damaged or cut off ({error})") from error
-    names = list(array.dtype.names) if array.dtype.names and array.ndim == 1 else None
     if not names and (array.ndim not in (1, 2) or array.dtype.kind not in "biuf"):
         raise ValueError(f"expected rows of numbers, not {array.dtype} of shape {array.shape}")
     if not array.size:
         raise ValueError("there are no rows")
-    if names:
-        frame = pl.DataFrame([pl.Series(name, _native(array[name])) for name in names])
+    if fields:
+        frame = pl.DataFrame(fields)
     else:
         frame = pl.DataFrame(_native(array.reshape(len(array), -1)), orient="row")
     frame.columns = positional_names(frame.width)
-    return Table(frame, names)
+    return Table(frame, names or None)
+
+
+def _field(name: str, cells: np.ndarray) -> pl.Series:
+    if cells.dtype.kind in "biuf":
+        return pl.Series(name, _native(cells))
+    # NumPy would pass on characters that Unicode doesn't have.
+    return pl.Series(name, np.char.decode(np.char.encode(cells.astype(str))).tolist())
 
 
 def _native(array: np.ndarray) -> np.ndarray:
-    """The array in a type that polars has."""
+    """Numbers in a type that polars has."""
     kind = array.dtype.kind
-    if kind not in "biuf":
-        return array.astype(str)
     wide = np.float64 if kind == "f" and array.itemsize > 8 else array.dtype.newbyteorder("=")
     return array.astype(np.uint8 if kind == "b" else wide, copy=False)
 
