@@ -82,6 +82,11 @@ def test_a_later_column_that_never_repeats_is_used(graftwood, depths):
     assert "Columns used: x, y, depth." in graftwood("cluster table").messages
 
 
+def test_the_months_of_one_year_are_not_row_numbers(graftwood):
+    FRAME[::15].assign(month=range(1, 13)).to_csv("table", index=False)
+    assert "Columns used: x, y, month." in graftwood("cluster table").messages
+
+
 @pytest.mark.parametrize(
     ("name", "values", "reason"),
     [

@@ -14,6 +14,7 @@ from graftwood._cli.table import Table
 _ROWS_FOR_A_PATTERN = 10
 # Months, musical keys and the UV index are small whole numbers that repeat, as an index may.
 _LONGEST_SCALE = 12
+_DAYS_OF_A_MONTH = 31
 _YEARS = range(1500, 2200)
 
 # pandas' own names for an index, in Parquet and once it has read one back from CSV.
@@ -65,7 +66,9 @@ def why_not_measured(table: Table, column: int, values: np.ndarray) -> str | Non
     if cells.dtype == pl.String and cells.str.contains(CODE).any():
         return "codes"
     present = values[np.isfinite(values)]
-    if _counts_rows(values) or (_COUNTER_NAME.fullmatch(name) and _never_repeats(present)):
+    # In a short table, a later column that counts may be its months, hours or days.
+    counts_rows = (column == 0 or len(present) > _DAYS_OF_A_MONTH) and _counts_rows(values)
+    if counts_rows or (_COUNTER_NAME.fullmatch(name) and _never_repeats(present)):
         return "row numbers"
     is_reset_index = table.header and _RESET_INDEX_NAME.fullmatch(table.header[column].strip())
     if is_reset_index and len(np.unique(present)) > _LONGEST_SCALE and present.min() < len(present):
@@ -116,7 +119,6 @@ def _how_like_an_id(table: Table, values: np.ndarray) -> str | None:
         return None
     if (steps > 0).all() or (steps < 0).all():
         return "are in order and never repeat"
-    # Without a header, nothing else marks the index of frames that pandas has joined.
     # Without a header, nothing else marks the index of frames that pandas has joined.
     counts_anew = values[0] == 0 and ((steps == 1) | (values[1:] == 0)).all()
     if not table.header and counts_anew and highest > _LONGEST_SCALE:

@@ -201,10 +201,9 @@ def _is_numpys_header(sample: _Sample, row: _Row) -> bool:
         return False
     if sample.width == 1:
         return " " not in line
-    splits_as_prose = sample.separator == SPACES or ", " in line
-    return not any(map(is_numeral, map(str.strip, names))) and not (
-        splits_as_prose and _PROSE.search(line)
-    )
+    if (sample.separator == SPACES or ", " in line) and _PROSE.search(line):
+        return False
+    return not any(is_numeral(name.strip()) for name in names)
 
 
 def _lacks_corner(sample: _Sample, row: _Row) -> bool:
