@@ -66,3 +66,59 @@ def python(code, *arguments, **environment):
     )
     assert done.returncode == 0, done.stderr
     return done.stdout.strip()
+
+
+NO_THREAD_LIMITS = {"OMP_NUM_THREADS": "", "RAYON_NUM_THREADS": ""}
+
+
+def count_workers():
+    names = [path.read_text() for path in Path("/proc/self/task").glob("*/comm")]
+    return sum(name.startswith("graftwood") for name in names)
+
+
+def bytes_in_use(kind):
+    """A line of /proc/self/status, such as VmRSS."""
+    lines = Path("/proc/self/status").read_text().splitlines()
+    return 1024 * next(int(line.split()[1]) for line in lines if line.startswith(kind))
+
+
+def low_rank_cloud(rng, rows, rank, columns=64):
+    return rng.normal(size=(rows, rank)) @ rng.normal(size=(rank, columns)) / np.sqrt(rank)
+
+
+def mixture(kind, rows, seed=0):
+    """About `rows` easy rows and some groups that are hard to search, and each row's group."""
+    rng = np.random.default_rng(seed)
+    bulk = low_rank_cloud(rng, rows, 8)
+
+    def ball(size, scale, centre=0):
+        return centre + scale * rng.normal(size=(size, 64))
+
+    if kind == "tight":
+        groups = [ball(50, scale, rng.choice(bulk)) for scale in np.geomspace(1e-6, 1, 13)]
+    elif kind == "wide":
+        groups = [ball(50, scale) for scale in (0.5, 1, 1.5, 3, 100, 1e6)]
+    elif kind == "full rank":
+        groups = [ball(rows // 12, 1, ball(1, 5)), ball(rows // 40, 1e-3, ball(1, 5))]
+    else:
+        assert kind == "between islands"
+        bulk = 0.3 * bulk + ball(60, 3)[rng.integers(60, size=rows)]
+        groups = [ball(60, scale) for scale in (1, 3, 10)]
+    sizes = [len(group) for group in (bulk, *groups)]
+    return np.vstack([bulk, *groups]).astype(np.float32), np.repeat(range(len(sizes)), sizes)
+
+
+MIXTURES = ("tight", "wide", "full rank", "between islands")
+
+
+def recall_of_each_group(found, X, groups, metric="euclidean"):
+    """Judged by SciPy's distances from up to 100 rows of each."""
+    from scipy.spatial.distance import cdist
+
+    k = found.indices.shape[1]
+    for group in range(groups.max() + 1):
+        rows = np.flatnonzero(groups == group)[:100]
+        D = cdist(X[rows], X, metric)
+        D[range(len(rows)), rows] = np.inf
+        listed = np.take_along_axis(D, found.indices[rows], axis=1)
+        yield (listed <= np.partition(D, k - 1)[:, k - 1 : k]).mean()

@@ -113,3 +113,39 @@ def test_long_lists_keep_their_recall():
     assert not found.exact
     kth = gw.knn(X, 41, queries=X[::50]).distances[:, -1:]
     assert (found.distances[::50] <= kth).mean() >= 0.95
+
+
+@pytest.mark.parametrize(
+    ("kind", "k", "metric"),
+    [(kind, k, "euclidean") for kind in samples.MIXTURES for k in (10, 30)]
+    + [("tight", 15, "cosine")],
+)
+def test_every_group_of_rows_has_good_recall(kind, k, metric):
+    X, groups = samples.mixture(kind, 32_000 if k == 30 else 18_000, seed=k)
+    found = gw.knn(X, k, metric=metric, exact=False)
+    assert not found.exact
+    assert min(samples.recall_of_each_group(found, X, groups, metric)) >= 0.85
+    assert (np.diff(np.sort(np.c_[found.indices, range(len(X))])) > 0).all()
+
+
+def test_tight_groups_in_a_large_cloud_are_searched_and_clustered_as_by_exact_search():
+    rng = np.random.default_rng(0)
+    bulk = samples.low_rank_cloud(rng, 32_000, 12)
+    centres = bulk[0] + rng.normal(0, 0.003, (3, 64))
+    X = np.vstack([bulk, *(rng.normal(centre, 0.001, (150, 64)) for centre in centres)])
+    X = X.astype(np.float32)
+    found = gw.knn(X, 15, exact=False)
+    assert not found.exact
+    exact = gw.knn(X, 16, queries=X[-450:])
+    np.testing.assert_array_equal(found.indices[-450:], exact.indices[:, 1:])
+    labels = gw.chameleon(X, 4, exact=False).labels
+    assert samples.same_partition(labels[-450:], np.repeat(range(3), 150))
+
+
+def test_ties_alone_do_not_make_the_search_exact():
+    rng = np.random.default_rng(0)
+    X = (samples.low_rank_cloud(rng, 20_000, 6, 48) > 0).astype(np.float32)
+    X = np.c_[X, (samples.low_rank_cloud(rng, 20_000, 3, 16) > 0)]
+    found = gw.knn(X, 10, exact=False)
+    assert not found.exact
+    assert (found.distances[::20] <= gw.knn(X, 11, X[::20]).distances[:, -1:]).mean() >= 0.95

@@ -4,7 +4,7 @@ use bytemuck::Zeroable;
 use rayon::prelude::*;
 
 use super::join::{Circle, MAX_CIRCLE};
-use super::lists::Lists;
+use super::lists::{Entry, Lists};
 use crate::Result;
 use crate::runtime::{Run, memory};
 
@@ -43,36 +43,18 @@ impl Circles {
 
     /// Draws every circle anew. Entries that find room in their own vertex's are new no longer.
     pub fn draw(&mut self, lists: &mut Lists, run: &Run) -> Result<()> {
-        let (n, len) = (self.0.len(), lists.len);
-        let entries = lists.entries_mut();
-        let bounds: Vec<f32> = entries.par_chunks(len).map(|list| list[len - 1].key()).collect();
-        // Each thread reads every list in order and keeps what is for its own circles, so a full
-        // circle has the same members for any number of threads.
-        let share = n.div_ceil(rayon::current_num_threads());
-        self.0.par_chunks_mut(share).enumerate().try_for_each(|(thread, circles)| {
-            let first = thread * share;
-            let all_lists = entries.chunks(len);
-            for (circle, list) in circles.iter_mut().zip(all_lists.clone().skip(first)) {
-                circle.iter_mut().for_each(|side| side.len = 0);
-                for entry in list.iter().filter(|entry| !entry.is_empty()) {
-                    circle[usize::from(entry.is_new())].add(entry.vertex());
-                }
+        let len = lists.len;
+        self.0.par_iter_mut().zip(lists.entries().par_chunks(len)).for_each(|(circle, list)| {
+            circle.iter_mut().for_each(|side| side.len = 0);
+            for entry in list.iter().filter(|entry| !entry.is_empty()) {
+                circle[usize::from(entry.is_new())].add(entry.vertex());
             }
-            for (vertex, list) in (0..).zip(all_lists) {
-                for entry in list {
-                    let listed = entry.vertex() as usize;
-                    // Within its bound, the listed vertex has this one in its circle already.
-                    if let Some(circle) = circles.get_mut(listed.wrapping_sub(first))
-                        && entry.key() > bounds[listed]
-                    {
-                        circle[usize::from(entry.is_new())].add(vertex);
-                    }
-                }
-                run.check()?;
-            }
-            Ok(())
-        })?;
-        entries.par_chunks_mut(len).for_each(|list| {
+        });
+        let add = |circle: &mut [Side; 2], lister, entry: Entry| {
+            circle[usize::from(entry.is_new())].add(lister);
+        };
+        tell_the_listed(lists, &mut self.0, add, run)?;
+        lists.entries_mut().par_chunks_mut(len).for_each(|list| {
             list.iter_mut()
                 .filter(|entry| entry.is_new())
                 .take(SIDE)
@@ -85,4 +67,68 @@ impl Circles {
         let [old, new] = &self.0[vertex];
         Circle { new: new.members(), old: old.members() }
     }
+}
+
+/// The lists read both ways.
+pub struct Links {
+    /// For each vertex, some that list it and that it does not list.
+    listers: Vec<Side>,
+    /// The key within which another vertex is sure of a place in each one's circle.
+    welcome: Vec<f32>,
+}
+
+impl Links {
+    pub fn new(lists: &Lists, run: &Run) -> Result<Self> {
+        let mut listers = memory::filled(lists.entries().len() / lists.len, Side::zeroed())?;
+        tell_the_listed(lists, &mut listers, |side, lister, _| side.add(lister), run)?;
+        let welcome = listers.par_iter().enumerate().map(|(vertex, listers)| {
+            let has_room = lists.len + listers.members().len() <= SIDE;
+            if has_room { f32::INFINITY } else { lists.bound(vertex as u32) }
+        });
+        Ok(Self { welcome: welcome.collect(), listers })
+    }
+
+    #[inline(always)]
+    pub fn of(&self, lists: &Lists, vertex: u32) -> impl Iterator<Item = u32> {
+        lists.of(vertex).chain(self.listers[vertex as usize].members().iter().copied())
+    }
+
+    /// Those of a vertex's links that have it in their circles, and so have introduced it.
+    #[inline(always)]
+    pub fn introducers(&self, lists: &Lists, vertex: u32) -> impl Iterator<Item = u32> {
+        let listed = lists.list(vertex).iter().take_while(|entry| !entry.is_empty());
+        let hosts = listed.filter(|entry| entry.key() <= self.welcome[entry.vertex() as usize]);
+        let listers = self.listers[vertex as usize].members().iter().copied();
+        hosts.map(|entry| entry.vertex()).chain(listers)
+    }
+}
+
+/// Calls `tell` with a vertex's inbox for each entry that names it and is not returned.
+fn tell_the_listed<T: Send>(
+    lists: &Lists,
+    inboxes: &mut [T],
+    tell: impl Fn(&mut T, u32, Entry) + Sync,
+    run: &Run,
+) -> Result<()> {
+    let n = inboxes.len();
+    let bounds: Vec<f32> =
+        (0..n as u32).into_par_iter().map(|vertex| lists.bound(vertex)).collect();
+    // Each thread reads every list in order and keeps what is for its own inboxes, so a full one
+    // has the same members for any number of threads.
+    let share = n.div_ceil(rayon::current_num_threads());
+    inboxes.par_chunks_mut(share).enumerate().try_for_each(|(thread, inboxes)| {
+        for (vertex, list) in (0..).zip(lists.entries().chunks(lists.len)) {
+            for &entry in list {
+                let listed = entry.vertex() as usize;
+                // Within its bound, the listed vertex lists this one too.
+                if let Some(inbox) = inboxes.get_mut(listed.wrapping_sub(thread * share))
+                    && entry.key() > bounds[listed]
+                {
+                    tell(inbox, vertex, entry);
+                }
+            }
+            run.check()?;
+        }
+        Ok(())
+    })
 }

@@ -75,7 +75,7 @@ impl Lists {
         Ok(Self { len: len.next_multiple_of(LINE), lines })
     }
 
-    fn entries(&self) -> &[Entry] {
+    pub fn entries(&self) -> &[Entry] {
         bytemuck::cast_slice(&self.lines)
     }
 
@@ -101,6 +101,20 @@ impl Lists {
     #[inline(always)]
     pub fn list(&self, vertex: u32) -> &[Entry] {
         &self.entries()[vertex as usize * self.len..][..self.len]
+    }
+
+    pub fn lines(&self, vertex: u32) -> &[Line] {
+        &self.lines[vertex as usize * self.len / LINE..][..self.len / LINE]
+    }
+
+    pub fn lines_mut(&mut self, vertex: u32) -> &mut [Line] {
+        &mut self.lines[vertex as usize * self.len / LINE..][..self.len / LINE]
+    }
+
+    /// The key beyond which nothing enters a vertex's list.
+    #[inline(always)]
+    pub fn bound(&self, vertex: u32) -> f32 {
+        self.list(vertex)[self.len - 1].key()
     }
 
     /// The vertices in one list, nearest first.

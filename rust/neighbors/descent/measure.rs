@@ -16,19 +16,18 @@ use crate::runtime::{Run, memory};
 /// Lists that one task measures.
 const TASK: usize = 128;
 
-/// Measures the best few of each list, and gives `sink` the nearest `k` of them.
+/// Measures the best few of the lists of `vertices`, and gives `sink` the nearest `k` of each.
+///
+/// `points` are numbered by vertex.
 pub fn deliver(
     (points, ranks): (Points, &[u32]),
-    lists: &Lists,
+    (lists, vertices): (&Lists, &[u32]),
     k: usize,
     sink: Sink,
     run: &Run,
 ) -> Result<()> {
-    run.phase("distances", ranks.len());
-    // Neighbours' vertices are close together, so rows are looked up by vertex from here on.
-    let points = Points { distinct: &points.distinct.only(ranks), ..points };
+    run.phase("distances", vertices.len());
     let ruler = Ruler { points, lists, len: sample::measured(k) };
-    let vertices: Vec<u32> = (0..points.len() as u32).collect();
     // Each batch of a file costs a pass over it. In memory, small batches keep `keys` small.
     let batch_len = if points.rows.fit_in_memory() { 512 * TASK } else { points.rows.at_once() };
     for batch in vertices.chunks(batch_len) {

@@ -5,32 +5,40 @@
 //! each other, until a sample that was searched exactly shows enough recall. All this reads only
 //! a small integer sketch of the rows, which is the same on every instruction set, and a list is
 //! the best of what it was offered in any order. The rows themselves give the final distances.
+//!
+//! The sample vouches only for the mean. So every list is then judged on its own, and those in
+//! doubt get a wider search of the graph, or an exact one.
 
 mod circles;
+mod doubts;
+mod explore;
 mod forest;
 mod join;
 mod lists;
+mod marks;
 mod measure;
 mod sample;
 mod sketch;
 
-use self::circles::Circles;
+use rayon::prelude::*;
+
+use self::circles::{Circles, Links};
+use self::doubts::Judge;
 use self::join::{Circle, join_all};
 use self::lists::Lists;
 use self::sample::Sample;
 use self::sketch::Sketch;
 use super::neighbor::{Neighbor, Sink};
-use super::tiles::Tiles;
+use super::tiles;
 use super::vertex_of_rank;
 use crate::Result;
 use crate::distance::Points;
+use crate::points::Distinct;
 use crate::runtime::Run;
+use crate::runtime::tasks::{gather, select_below};
 
 /// Trees that seed the lists. Every other one is regrown from the one before.
 const TREES: u64 = 16;
-
-/// Shorter lists get stuck, however few neighbours are wanted.
-const SHORTEST_LIST: usize = 16;
 
 /// A pair costs about this many times what it costs the tiles.
 const COST_OF_A_PAIR: usize = 10;
@@ -41,41 +49,83 @@ pub struct Descent<'a> {
     sample: Sample,
     sketch: Sketch,
     pub ranks: Vec<u32>,
+    /// The rows by vertex. Neighbours' vertices are close together, and their ranks are not.
+    by_vertex: Distinct,
 }
 
 impl<'a> Descent<'a> {
     /// About what a search costs for each point, in pairs that the tiles could screen instead.
     pub fn cost(k: usize) -> usize {
-        COST_OF_A_PAIR * (TREES as usize * forest::LEAF / 2 + list_len(k).pow(2))
+        COST_OF_A_PAIR * (TREES as usize * forest::LEAF / 2 + sample::measured(k).pow(2))
     }
 
     pub fn build(points: Points<'a>, k: usize, run: &Run) -> Result<Self> {
-        let sample = Sample::search(points, k, run)?;
+        let sample = Sample::random(points, k, run)?;
         let by_rank = Sketch::new(points, &sample, run)?;
         let ranks = forest::leaves(&by_rank, 0, run)?;
-        Ok(Self { points, sample, sketch: by_rank.reordered(&ranks)?, ranks })
+        let (sketch, by_vertex) = (by_rank.reordered(&ranks)?, points.distinct.only(&ranks));
+        Ok(Self { points, sample, sketch, ranks, by_vertex })
     }
 
     /// See [`Index::search_all`](super::Index::search_all). Data with no structure gets exact search.
     pub fn search_all(&self, k: usize, sink: Sink, run: &Run) -> Result<bool> {
         let vertices = vertex_of_rank(&self.ranks);
-        if let Some(lists) = self.descend(k, &vertices, run)? {
-            return measure::deliver((self.points, &self.ranks), &lists, k, sink, run)
-                .map(|()| false);
-        }
-        let tiles = Tiles::build(self.points, run)?;
-        run.phase("neighbors", self.ranks.len());
-        let renumber = |vertex: usize, found: &[Neighbor]| {
+        let renumber = |rank: usize, found: &[Neighbor]| {
             let found = found.iter().map(|&n| Neighbor { vertex: vertices[n.rank as usize], ..n });
-            sink(vertices[tiles.ranks()[vertex] as usize] as usize, &found.collect::<Vec<_>>());
+            sink(vertices[rank] as usize, &found.collect::<Vec<_>>());
         };
-        tiles.search_all(k, &renumber, run).map(|()| true)
+        let n = vertices.len();
+        if let Some(mut lists) = self.descend(k, &vertices, run)? {
+            let is_doubted = self.review(&mut lists, k, run)?;
+            let trusted = select_below(n, |vertex| !is_doubted[vertex as usize]);
+            // A search of all the rows screens each pair once, so it costs as much as one of half.
+            if 2 * trusted.len() > n {
+                measure::deliver((self.vertices(), &self.ranks), (&lists, &trusted), k, sink, run)?;
+                drop(lists);
+                let doubted = select_below(n, |vertex| is_doubted[vertex as usize]);
+                tiles::search_some(self.points, &gather(&self.ranks, &doubted), k, &renumber, run)?;
+                return Ok(false);
+            }
+        }
+        let tiles = tiles::Tiles::build(self.points, run)?;
+        run.phase("neighbors", n);
+        let by_rank =
+            |vertex: usize, found: &[Neighbor]| renumber(tiles.ranks()[vertex] as usize, found);
+        tiles.search_all(k, &by_rank, run).map(|()| true)
+    }
+
+    /// The points, numbered by vertex.
+    fn vertices(&self) -> Points<'_> {
+        Points { distinct: &self.by_vertex, ..self.points }
+    }
+
+    fn judge<'s>(&'s self, lists: &'s Lists, k: usize) -> Judge<'s> {
+        Judge { points: self.vertices(), sketch: &self.sketch, lists, k }
+    }
+
+    /// Mends the lists that the graph can mend, and says of each vertex whether it needs exact search.
+    fn review(&self, lists: &mut Lists, k: usize, run: &Run) -> Result<Vec<bool>> {
+        let all = (0..self.ranks.len() as u32).into_par_iter();
+        let judge = self.judge(lists, k);
+        let mut is_doubted: Vec<bool> = all.map(|vertex| judge.is_blurred(vertex)).collect();
+        let links = Links::new(lists, run)?;
+        let loose = judge.loose(&links, &is_doubted, run)?;
+        for vertex in explore::mend(&self.sketch, (lists, &links), &loose, k, run)? {
+            is_doubted[vertex as usize] = true;
+        }
+        // A mended list may have moved into a group that the sketch can't resolve.
+        let judge = self.judge(lists, k);
+        loose.iter().for_each(|&vertex| is_doubted[vertex as usize] |= judge.is_blurred(vertex));
+        for vertex in judge.lost_strangers(&is_doubted, run)? {
+            is_doubted[vertex as usize] = true;
+        }
+        Ok(is_doubted)
     }
 
     /// Lists with enough recall, unless finding them would cost as much as an exact search.
     fn descend(&self, k: usize, vertices: &[u32], run: &Run) -> Result<Option<Lists>> {
         let n = self.ranks.len();
-        let mut lists = Lists::new(n, list_len(k))?;
+        let mut lists = Lists::new(n, sample::measured(k))?;
         let mut pairs = 0;
         let mut order: Vec<u32> = (0..n as u32).collect();
         for seed in 0..TREES {
@@ -91,9 +141,7 @@ impl<'a> Descent<'a> {
             run.phase("neighbors", n);
             circles.draw(&mut lists, run)?;
             pairs += join_all(&self.sketch, &mut lists, n, |vertex| circles.of(vertex), run)?;
-            let listed =
-                |rank: u32| lists.of(vertices[rank as usize]).map(|v| self.ranks[v as usize]);
-            let recall = self.sample.least_recall(self.points, listed);
+            let recall = self.least_recall(&lists, k, vertices);
             if recall >= sample::RECALL && lists.all_hold(k) {
                 return Ok(Some(lists));
             }
@@ -110,6 +158,18 @@ impl<'a> Descent<'a> {
         Ok(None)
     }
 
+    /// The recall that the sample vouches for, given that blurred lists will be searched exactly.
+    fn least_recall(&self, lists: &Lists, k: usize, vertices: &[u32]) -> f64 {
+        let listed = |rank: u32| lists.of(vertices[rank as usize]).map(|v| self.ranks[v as usize]);
+        let mut recalls = self.sample.recalls(self.points, listed);
+        for (recall, &(rank, _)) in recalls.iter_mut().zip(&self.sample.truth) {
+            if self.judge(lists, k).is_blurred(vertices[rank as usize]) {
+                *recall = 1.0;
+            }
+        }
+        sample::least_mean(&recalls)
+    }
+
     /// Introduces the points in each leaf of one tree to each other, and counts the pairs.
     fn seed(&self, lists: &mut Lists, order: &[u32], run: &Run) -> Result<usize> {
         let leaves: Vec<&[u32]> = order.chunks(forest::LEAF).collect();
@@ -122,8 +182,4 @@ impl<'a> Descent<'a> {
             run,
         )
     }
-}
-
-fn list_len(k: usize) -> usize {
-    sample::measured(k).max(SHORTEST_LIST)
 }

@@ -15,11 +15,14 @@ pub const RECALL: f64 = 0.95;
 /// The sample's recall must clear that by this many standard errors.
 const CONFIDENCE: f64 = 3.0;
 
-const SAMPLE_LEN: usize = 512;
+pub const LEN: usize = 512;
 
-/// How many of a list's best are measured exactly. The sketch may misorder those near the `k`-th.
+/// Shorter lists get stuck, however few neighbours are wanted.
+const SHORTEST_LIST: usize = 16;
+
+/// The entries that a list needs, all measured exactly. The sketch may misorder those near the `k`-th.
 pub fn measured(k: usize) -> usize {
-    k + k.div_ceil(16)
+    (k + k.div_ceil(16)).max(SHORTEST_LIST)
 }
 
 pub struct Sample {
@@ -29,21 +32,22 @@ pub struct Sample {
 }
 
 impl Sample {
-    pub fn search(points: Points, k: usize, run: &Run) -> Result<Self> {
+    pub fn random(points: Points, k: usize, run: &Run) -> Result<Self> {
         let mut random = Random::new(0);
-        let ranks: Vec<u32> = (0..SAMPLE_LEN).map(|_| random.below(points.len()) as u32).collect();
-        let queries = Points { distinct: &points.distinct.only(&ranks), ..points };
-        // As a query, a point finds itself too.
-        let keys = tiles::kth_keys(queries, points, k + 1, run)?;
+        Self::of(points, (0..LEN).map(|_| random.below(points.len()) as u32).collect(), k, run)
+    }
+
+    pub fn of(points: Points, ranks: Vec<u32>, k: usize, run: &Run) -> Result<Self> {
+        let keys = tiles::kth_keys(points, &ranks, k, run)?;
         Ok(Self { k, truth: ranks.into_iter().zip(keys).collect() })
     }
 
-    /// The recall that the sample vouches for, where `listed` gives a rank's list as ranks.
-    pub fn least_recall<L: Iterator<Item = u32>>(
+    /// The recall of each of its rows, where `listed` gives a rank's list as ranks.
+    pub fn recalls<L: Iterator<Item = u32>>(
         &self,
         points: Points,
         listed: impl Fn(u32) -> L + Sync,
-    ) -> f64 {
+    ) -> Vec<f64> {
         let scratch = || [points.rows.scratch(), points.rows.scratch()];
         let recalls = self.truth.par_iter().map_init(scratch, |[for_own, for_other], &(rank, kth)| {
             let row = points.row(rank, for_own);
@@ -53,10 +57,15 @@ impl Sample {
             });
             found.count().min(self.k) as f64 / self.k as f64
         });
-        let (recalls, len): (Vec<f64>, f64) = (recalls.collect(), SAMPLE_LEN as f64);
-        let mean = recalls.iter().sum::<f64>() / len;
-        let variance =
-            recalls.iter().map(|recall| (recall - mean) * (recall - mean)).sum::<f64>() / len;
-        mean - CONFIDENCE * (variance / len).sqrt()
+        recalls.collect()
     }
+}
+
+/// The mean recall that those of a random sample vouch for.
+pub fn least_mean(recalls: &[f64]) -> f64 {
+    let len = recalls.len() as f64;
+    let mean = recalls.iter().sum::<f64>() / len;
+    let variance =
+        recalls.iter().map(|recall| (recall - mean) * (recall - mean)).sum::<f64>() / len;
+    mean - CONFIDENCE * (variance / len).sqrt()
 }

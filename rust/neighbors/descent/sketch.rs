@@ -130,6 +130,23 @@ impl Sketch {
         sums
     }
 
+    /// Half the squared distance from a row, as [`Self::read`] gave it, to another. The local join
+    /// gets the same bits.
+    #[inline(always)]
+    pub fn key<S: Simd>(&self, simd: S, (row, wide): (u32, &[Wide]), other: u32) -> f32 {
+        let [a, b] = [row, other].map(|row| self.scales[row as usize]);
+        let product = self.product(simd, other, wide).reduce_sum() as f32;
+        (a.half_norm + b.half_norm - a.unit * b.unit * product).abs()
+    }
+
+    /// About how far rounding has moved the `key` between a row and a neighbour: first that of the
+    /// values to integers, then that of the key's own sum.
+    pub fn noise(&self, pair: [u32; 2], key: f32) -> f32 {
+        let [own, other] = pair.map(|row| self.scales[row as usize]);
+        other.unit * ((key / 3.0).sqrt() + other.unit)
+            + f32::EPSILON * (own.half_norm + other.half_norm)
+    }
+
     /// The direction from one row to another, as integers.
     #[inline(always)]
     pub fn direction<S: Simd>(&self, simd: S, ends: [u32; 2]) -> Vec<Wide> {
@@ -162,35 +179,38 @@ struct Frame {
 
 impl Frame {
     fn around(points: Points, sample: &Sample) -> Self {
-        let (mut scratch, mut center) = (points.rows.scratch(), points.rows.scratch());
-        for &(rank, _) in &sample.truth {
-            let row = points.row(rank, &mut scratch);
-            center
-                .iter_mut()
-                .zip(row)
-                .for_each(|(mean, value)| *mean += value / sample.truth.len() as f64);
-        }
-        let (mut widest, mut blurred) = (0.0, 0);
-        for &(rank, kth) in &sample.truth {
-            let offsets = points
-                .row(rank, &mut scratch)
-                .iter()
+        let mut scratch = points.rows.scratch();
+        let rows = sample.truth.iter().map(|&(rank, _)| points.row(rank, &mut scratch).to_vec());
+        let rows: Vec<Vec<f64>> = rows.collect();
+        // One far row would drag a mean away from all the others, and so blur them.
+        let column_median = |column: usize| median(rows.iter().map(|row| row[column]).collect());
+        let center: Vec<f64> = (0..points.columns()).into_par_iter().map(column_median).collect();
+        let largest_offset = |row: &Vec<f64>| {
+            row.iter()
                 .zip(&center)
-                .map(|(value, mean)| value - mean);
-            let largest = offsets.fold(0.0, |largest: f64, offset| largest.max(offset.abs()));
+                .map(|(value, middle)| (value - middle).abs())
+                .fold(0.0, f64::max)
+        };
+        let offsets: Vec<f64> = rows.iter().map(largest_offset).collect();
+        let blurred = offsets.iter().zip(&sample.truth).filter(|&(largest, (_, kth))| {
             let moved = largest / f64::from(i8::MAX) * (center.len() as f64 / 12.0).sqrt();
-            blurred += usize::from(kth.sqrt() < MARGIN * moved);
-            widest = largest.max(widest);
-        }
-        Self { center, shrink: widest.recip(), fits_bytes: 10 * blurred <= sample.truth.len() }
+            kth.sqrt() < MARGIN * moved
+        });
+        let fits_bytes = 10 * blurred.count() <= rows.len();
+        Self { center, shrink: median(offsets).recip(), fits_bytes }
     }
 
     #[inline(always)]
     fn center(&self, row: &[f64], centered: &mut [f64]) {
-        for (centered, (value, mean)) in centered.iter_mut().zip(row.iter().zip(&self.center)) {
-            *centered = (value - mean) * self.shrink;
+        for (centered, (value, middle)) in centered.iter_mut().zip(row.iter().zip(&self.center)) {
+            *centered = (value - middle) * self.shrink;
         }
     }
+}
+
+fn median(mut values: Vec<f64>) -> f64 {
+    let middle = values.len() / 2;
+    *values.select_nth_unstable_by(middle, f64::total_cmp).1
 }
 
 #[inline(always)]

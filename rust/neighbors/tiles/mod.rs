@@ -32,6 +32,9 @@ use crate::runtime::Run;
 /// Covers the rounding of the `f64` distances that a skip rests on.
 const MARGIN: f64 = 1.0 + 1e-9;
 
+/// This many queries are not worth an index.
+const FEW_QUERIES: usize = 512;
+
 /// Points in blocks. The code below this file knows them by rank, not by vertex.
 pub struct Tiles<'a> {
     points: Points<'a>,
@@ -125,20 +128,47 @@ impl<'a> Tiles<'a> {
     }
 }
 
-/// The key of each query's `k`-th nearest point. A few queries are not worth an index.
-pub fn kth_keys(queries: Points, points: Points, k: usize, run: &Run) -> Result<Vec<f64>> {
-    let lists = Shortlists::new(queries.len(), k)?;
+/// The key from each of some `ranks` to its `k`-th nearest other point.
+pub fn kth_keys(points: Points, ranks: &[u32], k: usize, run: &Run) -> Result<Vec<f64>> {
+    let lists = lists_of(points, ranks, k, run)?;
+    Ok((0..ranks.len() as u32).map(|query| lists.bound(query)).collect())
+}
+
+/// Gives `sink` each of some `ranks` with its `k` nearest others, which are known only by rank.
+pub fn search_some(points: Points, ranks: &[u32], k: usize, sink: Sink, run: &Run) -> Result<()> {
+    if ranks.is_empty() {
+        return Ok(());
+    }
+    run.phase("neighbors", ranks.len());
+    let lists = lists_of(points, ranks, k, run)?;
+    ranks.par_iter().enumerate().for_each_init(Vec::new, |found, (query, &own)| {
+        found.clear();
+        found.extend(lists.of(query as u32).filter(|neighbor| neighbor.rank != own).take(k));
+        sink(own as usize, found);
+    });
+    Ok(())
+}
+
+/// The lists of some `ranks`, in their order. Each holds the point itself and `k` others.
+fn lists_of(points: Points, ranks: &[u32], k: usize, run: &Run) -> Result<Shortlists> {
+    let queries = Points { distinct: &points.distinct.only(ranks), ..points };
+    let lists = Shortlists::new(queries.len(), k + 1)?;
+    if queries.len() > FEW_QUERIES {
+        let blocks = Blocks::of_all(queries, Shape::exact(points), run)?;
+        Tiles::build(points, run)?.search_from(queries, &blocks, &lists, run)?;
+        return Ok(lists);
+    }
     let block = Blocks::of_all(queries, Shape { max_len: queries.len(), loose_len: 0 }, run)?;
-    let ranks: Vec<u32> = (0..points.len() as u32).collect();
+    let all: Vec<u32> = (0..points.len() as u32).collect();
     sweep((queries, &block), points, &lists, run, |task| {
-        for (lot, ranks) in ranks.chunks(1024).enumerate() {
+        for (lot, ranks) in all.chunks(1024).enumerate() {
             if task.has(lot) {
                 task.screen(ranks, None, |_| true, Pairing::Foreign)?;
             }
         }
         Ok(())
     })?;
-    Ok((0..queries.len() as u32).map(|query| lists.bound(query)).collect())
+    Ok(lists)
 }
 
 /// What a search is looking for, and where it puts what it finds. Points are named by rank.
