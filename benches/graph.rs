@@ -10,7 +10,7 @@ use graftwood::distance::{Metric, Objects};
 use graftwood::graph::{Balance, Branch, Graph, Ladder, coarsen, heaviest_forest};
 use graftwood::neighbors::{self, Search};
 use graftwood::points::Matrix;
-use graftwood::runtime::{Random, Run, on_this_thread};
+use graftwood::runtime::{Random, Run, adopt_this_thread};
 
 const ROWS: usize = 20_000;
 const N_NEIGHBORS: usize = 10;
@@ -63,7 +63,8 @@ fn main() -> Result<()> {
         .warm_up_time(Duration::from_millis(200))
         .measurement_time(Duration::from_secs(1))
         .configure_from_args();
-    on_this_thread(|| [2, 8].into_iter().try_for_each(|columns| cube(&mut criterion, columns)))?;
+    assert!(adopt_this_thread());
+    [2, 8].into_iter().try_for_each(|columns| cube(&mut criterion, columns))?;
     criterion.final_summary();
     Ok(())
 }

@@ -7,17 +7,29 @@ pub enum Error {
     #[error("{0}")]
     Invalid(String),
     /// An array that the call needs does not fit in memory.
-    #[error("cannot allocate {:.1} GB", *bytes as f64 / 1e9)]
+    #[error("cannot allocate {}", size_in_words(*bytes))]
     OutOfMemory {
         /// The size of the array.
         bytes: u128,
     },
+    /// What was read twice did not agree.
+    #[error(
+        "the data changed during the call: no other thread or process may write to it meanwhile"
+    )]
+    Changed,
     /// The operating system refused to start the worker threads.
     #[error("cannot start worker threads: {0}")]
     Threads(String),
     /// [`Run::cancel`](crate::runtime::Run::cancel) was called.
     #[error("cancelled")]
     Cancelled,
+}
+
+fn size_in_words(bytes: u128) -> String {
+    match bytes as f64 {
+        bytes @ 1e9.. => format!("{:.1} GB", bytes / 1e9),
+        bytes => format!("{:.1} MB more", (bytes / 1e6).max(0.1)),
+    }
 }
 
 /// The result of any call that can fail.

@@ -1,11 +1,12 @@
 """The same answer for any row order, thread count and instruction set."""
 
 import hashlib
+import sys
 
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
-from samples import cloud, python
+from samples import MIXTURES, NO_THREAD_LIMITS, cloud, mixture, python
 
 import graftwood as gw
 
@@ -63,4 +64,26 @@ print(graftwood._core.instruction_set(), *test_repeatability.digests())
     names = [run[0] for run in runs]
     assert names[1] != "avx512"
     assert names[2] not in ("avx512", "avx2")
+    assert runs[0][1:] == runs[1][1:] == runs[2][1:]
+
+
+def digests_of_searches():
+    """Of what `answers` does not reach: approximate search, spanning trees and given distances."""
+    X = cloud("grid", 5000, 3, seed=2)
+    table = gw.distance_matrix(X[:1200])
+    arrays = [gw.knn(mixture(kind, 17_000)[0], 10, exact=False).indices for kind in MIXTURES[::3]]
+    arrays += [gw.mst(X).edges, gw.mst(cloud("clustered", 3000, 30, seed=2)).edges, table]
+    arrays += [gw.chameleon(data, metric="precomputed").linkage for data in (table, gw.knn(X, 9))]
+    return [hashlib.sha256(array.tobytes()).hexdigest() for array in arrays]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_one_three_and_seven_threads():
+    code = """
+import samples, test_repeatability as module
+found = [*module.digests(), *module.digests_of_searches()]
+print(samples.count_workers(), *found)
+"""
+    runs = [python(code, GRAFTWOOD_CORES=n, **NO_THREAD_LIMITS).split() for n in "137"]
+    assert [run[0] for run in runs] == ["1", "3", "7"]
     assert runs[0][1:] == runs[1][1:] == runs[2][1:]

@@ -1,4 +1,4 @@
-"""Threads, fork, Ctrl-C and progress."""
+"""Threads, fork, Ctrl-C, progress and limits on memory."""
 
 import os
 import signal
@@ -8,11 +8,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from numpy.testing import assert_array_equal
-from samples import both_methods, cloud, python
+from samples import NO_THREAD_LIMITS, both_methods, cloud, python
 
 import graftwood as gw
 
 X = cloud("clustered", 20_000, 2, seed=0)
+
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
@@ -126,17 +128,128 @@ def test_the_bar_goes_to_standard_error_and_only_when_asked_for(capsys):
     assert err.endswith("#] 100%\n")
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@on_linux
 @pytest.mark.parametrize(
     ("pinned", "n_jobs"), [(True, None), (True, 64), (False, 1), (False, -999)]
 )
 def test_the_pool_follows_n_jobs_and_the_cores_allowed(pinned, n_jobs):
     code = f"""
-import os, pathlib, numpy as np, graftwood as gw
+import os, numpy as np, graftwood as gw, samples
 if {pinned}:
     os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
 gw.knn(np.arange(1e5)[:, None], 1, n_jobs={n_jobs})
-names = [path.read_text() for path in pathlib.Path("/proc/self/task").glob("*/comm")]
-print(sum(name.startswith("graftwood") for name in names))
+print(samples.count_workers())
 """
     assert python(code) == "1"
+
+
+@on_linux
+@pytest.mark.parametrize(
+    ("limits", "n_jobs", "expected"),
+    [
+        ({"OMP_NUM_THREADS": "1"}, None, 1),
+        ({"RAYON_NUM_THREADS": "1"}, None, 1),
+        ({"OMP_NUM_THREADS": "3,1", "RAYON_NUM_THREADS": "0"}, None, 3),
+        ({"OMP_NUM_THREADS": "1"}, 2, 2),
+        ({"OMP_NUM_THREADS": "1"}, -1, 5),
+    ],
+)
+def test_the_default_pool_follows_the_environment(limits, n_jobs, expected):
+    code = f"""
+import numpy as np, graftwood as gw, samples
+gw.knn(np.arange(1e5)[:, None], 1, n_jobs={n_jobs})
+print(samples.count_workers())
+"""
+    assert int(python(code, GRAFTWOOD_CORES="5", **NO_THREAD_LIMITS | limits)) == expected
+
+
+@on_linux
+def test_short_threads_leak_nothing():
+    code = """
+import threading, graftwood as gw, samples
+X = samples.blobs()[0]
+result, tree, labels = gw.priority_mst(X, 3), gw.mst(X), set()
+
+def serve(requests):
+    for _ in range(requests):
+        thread = threading.Thread(target=answer)
+        thread.start()
+        thread.join()
+    return samples.bytes_in_use("VmRSS")
+
+def answer():
+    gw.priorities(tree)
+    labels.update(result.predict(X[-1:]).tolist())
+
+print(-serve(200) + serve(1500), *labels)
+"""
+    growth, *labels = map(int, python(code).split())
+    assert growth < 2_000_000
+    assert labels == [2]
+
+
+def test_the_memory_may_be_given_with_a_unit_and_nonsense_is_refused():
+    code = """
+import graftwood as gw
+try:
+    gw.knn([[0], [1]], 1)
+    print(gw._core.memory_capacity())
+except ValueError as error:
+    print(error)
+"""
+    assert "GRAFTWOOD_MEMORY" in python(code, GRAFTWOOD_MEMORY="plenty")
+    assert int(python(code, GRAFTWOOD_MEMORY="4G")) == 4 << 30
+
+
+@on_linux
+@pytest.mark.parametrize(("limit", "usage"), [("RLIMIT_DATA", "VmData"), ("RLIMIT_AS", "VmSize")])
+@pytest.mark.parametrize(
+    "call", ["chameleon(X, 4).linkage", "priority_mst(X, 4)", "mst(X)", "knn(X, 5)"]
+)
+def test_a_limit_on_memory_gives_a_memory_error(call, limit, usage):
+    code = f"""
+import os, resource, numpy as np, graftwood as gw, samples
+X = np.random.default_rng(0).random((200_000, 2))
+spare, outcome = 1e6, 1
+while outcome == 1:
+    if os.fork() == 0:
+        allowed = samples.bytes_in_use("{usage}") + int(spare)
+        resource.setrlimit(resource.{limit}, (allowed, resource.RLIM_INFINITY))
+        try:
+            gw.{call}
+        except MemoryError:
+            os._exit(1)
+        os._exit(0)
+    outcome = os.waitstatus_to_exitcode(os.wait()[1])
+    spare *= 1.3
+    print(outcome)
+"""
+    outcomes = python(code).split()
+    assert (outcomes[0], outcomes[-1]) == ("1", "0")
+
+
+@pytest.mark.parametrize("columns", [2, 30])
+@pytest.mark.parametrize("call", ["mst(X)", "knn(X, 5)"])
+def test_writing_to_the_input_during_a_call_gives_a_result_or_a_value_error(call, columns):
+    code = f"""
+import signal, threading, time, numpy as np, graftwood as gw
+rng = np.random.default_rng(0)
+
+def spoil(X, value, delay):
+    time.sleep(delay)
+    X[::3] = value
+
+signal.alarm(100)  # Ends a call that hangs.
+for value in np.nan, np.inf, 5.0:
+    for delay in np.geomspace(2e-4, 3e-2, 10):
+        X = rng.random(({60_000 // columns}, {columns}))
+        writer = threading.Thread(target=spoil, args=(X, value, delay))
+        writer.start()
+        try:
+            gw.{call}
+        except ValueError:
+            pass
+        writer.join()
+print(gw.mst([[0], [2]]).weights)
+"""
+    assert python(code) == "[2.]"

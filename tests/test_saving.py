@@ -1,8 +1,12 @@
 """Saved and pickled results."""
 
+import io
 import json
 import pickle
 import re
+import tracemalloc
+import zipfile
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -149,3 +153,68 @@ def test_wrong_contents_are_named(saved, changes, cause):
 def test_unknown_arrays_are_ignored_and_text_stays_text(saved):
     rewrite(saved, added_later=np.ones(3), settings="<script>")
     assert "&lt;script&gt;" in gw.load(saved)._repr_html_()
+
+
+@pytest.mark.parametrize("name", ["added_later", "format", "spacing", "parents", "merge_scores"])
+def test_an_array_that_inflates_is_not_read(saved, name):
+    with np.load(saved) as archive:
+        like = archive.get(name, np.zeros(1))
+        huge = np.zeros((), "U8000000") if like.ndim == 0 else like[:1].repeat(8_000_000, axis=0)
+        np.savez_compressed(saved.with_suffix(".npz"), **{**archive, name: huge})
+    tracemalloc.start()
+    try:
+        if name == "added_later":
+            gw.load(saved.with_suffix(".npz"))
+        else:
+            with pytest.raises(ValueError, match=name):
+                gw.load(saved.with_suffix(".npz"))
+        assert tracemalloc.get_traced_memory()[1] < 4_000_000
+    finally:
+        tracemalloc.stop()
+
+
+def damaged_bytes(data, rng):
+    """Some bytes overwritten, cut out or put in, most often in the headers at either end."""
+    at = rng.choice(
+        [
+            rng.integers(min(128, len(data))),
+            len(data) - rng.integers(min(1500, len(data))),
+            rng.integers(len(data)),
+        ]
+    )
+    removed, added = rng.choice([[1, 1], [4, 4], [9, 0], [0, 9]])
+    return data[:at] + rng.bytes(added) + data[at + removed :]
+
+
+def damaged_member(data, rng):
+    """A sound archive, in which one array has wrong bytes, a wrong shape or a wrong type."""
+    output = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(data)) as old, zipfile.ZipFile(output, "w") as new:
+        victim = rng.choice(old.namelist())
+        for name in old.namelist():
+            content = old.read(name)
+            if name == victim and rng.random() < 0.6:
+                content = damaged_bytes(content, rng)
+            elif name == victim:
+                header = io.BytesIO()
+                shape = [(), (0,), (10**12,), (len(X), 10**10), (-1,), (len(X), 0)][rng.integers(6)]
+                descr = rng.choice(["<f8", "<u4", "|b1", "<U0", "<U3", "|V8", "<M8[s]"]).item()
+                fields = {"descr": descr, "fortran_order": False, "shape": shape}
+                np.lib.format.write_array_header_1_0(header, fields)
+                content = header.getvalue() + rng.bytes(rng.choice([0, 1, 8, 12]))
+            new.writestr(name, content)
+    return output.getvalue()
+
+
+@pytest.mark.parametrize("damage", [damaged_bytes, damaged_member])
+@pytest.mark.filterwarnings("ignore")
+def test_any_damage_gives_a_result_or_a_value_error(saved, damage):
+    data, rng, n_opened = saved.read_bytes(), np.random.default_rng(0), 0
+    for _ in range(400):
+        saved.write_bytes(damage(data, rng))
+        with suppress(ValueError):
+            result = gw.load(saved)
+            n_opened += 1
+            repr(result), result.linkage, result.merge_scores, result.cut(5)
+            result.predict(NEW), result.membership(NEW), result.medoids
+    assert 0 < n_opened < 400

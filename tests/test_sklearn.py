@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from samples import blobs, blobs_with_strays, cloud, python
-from scipy.sparse import csr_matrix
-from sklearn import neighbors
+from scipy.sparse import csr_array, csr_matrix
+from sklearn import config_context, get_config, neighbors
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils.estimator_checks import check_estimator
 
 import graftwood as gw
 from graftwood.sklearn import Chameleon, KNeighborsTransformer, PriorityMST
@@ -112,3 +113,43 @@ def test_what_scanpy_reads():
 def test_masked_entries_are_not_read_as_numbers():
     with pytest.raises(ValueError, match="row 120, column 0"):
         Chameleon().fit(np.ma.masked_greater(X, 20))
+
+
+def test_with_precomputed_distances_only_checks_fail_that_no_clusterer_can_pass():
+    for estimator in Chameleon(metric="precomputed"), KNeighborsTransformer(metric="precomputed"):
+        checks = check_estimator(estimator, on_fail=None, on_skip=None)
+        for check in (check for check in checks if check["status"] == "failed"):
+            # The first passes points as distances. The others take `predict_proba` for the mark of
+            # a classifier, and break on reading its tags.
+            cause = str(check["exception"].__cause__)
+            assert check["check_name"] == "check_clustering" or "'multi_class'" in cause, check
+
+
+@pytest.mark.parametrize("layout", ["csr", "coo", "csc", "lil"])
+@pytest.mark.parametrize("include_self", [True, False])
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.EfficiencyWarning")
+def test_the_transformer_matches_scikit_learns_on_a_graph(layout, include_self):
+    graph = neighbors.kneighbors_graph(X, 9, mode="distance", include_self=include_self)
+    graph = graph.asformat(layout)
+    ours = KNeighborsTransformer(4, metric="precomputed")
+    theirs = neighbors.KNeighborsTransformer(n_neighbors=4, metric="precomputed")
+    for use in lambda m: m.fit_transform(graph), lambda m: m.fit(graph).transform(graph):
+        found, expected = use(ours), use(theirs)
+        assert_array_equal(found.indices, expected.indices)
+        assert_array_equal(found.data, expected.data)
+
+
+@pytest.mark.skipif("sparse_interface" not in get_config(), reason="needs scikit-learn 1.9")
+def test_the_transformer_follows_the_sparse_interface():
+    with config_context(sparse_interface="sparray"):
+        assert type(KNeighborsTransformer().fit_transform(X)) is csr_array
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "precomputed"])
+def test_the_transformer_checks_every_row_even_if_it_needs_no_search(metric):
+    data = np.zeros((4, 4))
+    data[2] = np.nan
+    transformer = KNeighborsTransformer(1, mode="connectivity", metric=metric)
+    for use in transformer.fit, transformer.fit_transform:
+        with pytest.raises(ValueError, match="row 2, column 0"):
+            use(data)

@@ -1,24 +1,30 @@
 """From what callers pass to the arrays that the core reads.
 
-Only shapes and types are checked here. The core checks the values, in parallel.
+Only shapes and types are checked here. The core checks the values, in parallel, but for those of
+a frame, whose errors name the column.
 """
 
 import mmap
 from decimal import Decimal
 from functools import cache
 from numbers import Real
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
 from graftwood import _core
 from graftwood._checks import PRECOMPUTED
+from graftwood._frames import NUMERIC_KINDS, cells_of, is_frame
+from graftwood._frames import column_names as column_names
 from graftwood._types import AnyArray, Floats, Graph, Table
 
-_NUMERIC_KINDS = "biuf"
 _NUMBER_TYPES = (Real, Decimal, np.bool_)
 
+# What `dtype.isbuiltin` is for the types of packages such as ml_dtypes.
+_USER_DEFINED = 2
+
 _Array = TypeVar("_Array", bound=AnyArray)
+_Names: TypeAlias = tuple[str, ...] | None
 
 
 def as_data(X: Table, metric: str, *, own: bool = False) -> Floats | Graph:
@@ -31,7 +37,7 @@ def as_data(X: Table, metric: str, *, own: bool = False) -> Floats | Graph:
     cells = _cells(X, "X")
     if cells.ndim != 1:
         _require_square(cells.shape)
-    return _as_floats(cells, "X", own=False)
+    return _as_floats(cells, "X", column_names(X), own=False)
 
 
 def as_points(X: Table, name: str = "X", *, own: bool = False) -> Floats:
@@ -50,14 +56,28 @@ def as_points(X: Table, name: str = "X", *, own: bool = False) -> Floats:
         )
     if len(cells) > _core.MAX_ROWS:
         raise ValueError(f"{name} has {len(cells)} rows; the limit is {_core.MAX_ROWS}")
-    return _as_floats(cells, name, own=own)
+    return _as_floats(cells, name, column_names(X), own=own)
+
+
+def as_csr(matrix: Any) -> Any:
+    """A sparse matrix by rows, with one entry for each pair that it has a distance for."""
+    if matrix.dtype.kind not in NUMERIC_KINDS:
+        raise TypeError(f"a sparse matrix of distances must hold real numbers, not {matrix.dtype}")
+    rows = matrix.tocsr()
+    if not rows.has_canonical_format:
+        # In every format, SciPy takes duplicates to mean their sum.
+        rows = rows.copy()
+        rows.sum_duplicates()
+    if matrix.format == "bsr" and matrix.blocksize != (1, 1):
+        # Zeros fill up its blocks.
+        rows = rows.copy()
+        rows.eliminate_zeros()
+    return rows
 
 
 def as_graph(matrix: Any) -> Graph:
     """A sparse matrix's entries, stored zeros included."""
-    rows = matrix.tocsr()
-    if rows.dtype.kind not in _NUMERIC_KINDS:
-        raise TypeError(f"a sparse matrix of distances must hold real numbers, not {rows.dtype}")
+    rows = as_csr(matrix)
     return (
         contiguous(rows.indptr, np.int64),
         contiguous(rows.indices, np.int64),
@@ -69,13 +89,13 @@ def is_sparse(X: object) -> bool:
     return hasattr(type(X), "tocsr")
 
 
-def column_names(X: object) -> tuple[str, ...] | None:
-    """A frame's column names, if they are text and tell the columns apart."""
-    if not hasattr(type(X), "columns"):
-        return None
-    names = tuple(X.columns)  # type: ignore[attr-defined]
-    usable = all(isinstance(name, str) for name in names) and len(set(names)) == len(names)
-    return names if usable else None
+def widened(X: Any) -> Any:
+    """An array or tensor of a type that NumPy lacks, such as bfloat16, as float32. Else `X`."""
+    dtype = getattr(X, "dtype", None)
+    if isinstance(dtype, np.dtype):
+        is_narrow = dtype.isbuiltin == _USER_DEFINED and _fits_float32(dtype)
+        return X.astype(np.float32) if is_narrow else X
+    return X.float() if str(dtype).startswith(("torch.bfloat", "torch.float8")) else X
 
 
 def contiguous(values: AnyArray, dtype: type[np.generic]) -> AnyArray:
@@ -99,44 +119,36 @@ def _require_square(shape: tuple[int, ...]) -> None:
 
 def _cells(X: Any, name: str) -> AnyArray:
     """`X` as an array, in which every cell that is no number is still recognisable."""
+    if is_frame(X):
+        return cells_of(X)
+    X = widened(X)
     if type(X) is np.ndarray:
         return X
     if hasattr(X, "mask") and np.ma.isMaskedArray(X) and np.ma.is_masked(X):
         place = _place(int(np.argmax(X.mask)), X.shape)
         raise ValueError(f"{place} of {name} is masked: fill or drop missing values first")
-    if hasattr(type(X), "iter_columns") and any(dtype.is_temporal() for dtype in X.dtypes):
-        # polars would turn dates into numbers without a word.
-        return np.array(X.rows(), dtype=object)
-    if hasattr(type(X), "select_dtypes") and _has_numbers_that_numpy_would_box(X.dtypes):
-        return np.asarray(X.to_numpy(np.float64, na_value=np.nan))
     try:
-        cells = np.asarray(X)
+        cells: AnyArray = widened(np.asarray(X))
     except ValueError as error:
         raise ValueError(f"{name} is not a table with rows of equal length: {error}") from None
     if cells.ndim == 0:
         raise TypeError(f"{name} must be an array, a frame or a list, not {type(X).__name__}")
-    if cells.dtype.kind not in _NUMERIC_KINDS and isinstance(X, list | tuple):
+    if cells.dtype.kind not in NUMERIC_KINDS and isinstance(X, list | tuple):
         # One text in a list makes NumPy turn all its numbers into text.
         return np.array(X, dtype=object)
     return cells
 
 
-def _has_numbers_that_numpy_would_box(dtypes: Any) -> bool:
-    """Whether pandas' columns are numeric, some being boolean or nullable."""
-    kinds = set(dtypes)
-    return all(dtype.kind in _NUMERIC_KINDS for dtype in kinds) and any(
-        dtype.kind == "b" or not isinstance(dtype, np.dtype) for dtype in kinds
-    )
-
-
-def _as_floats(cells: AnyArray, name: str, *, own: bool) -> Floats:
-    if cells.dtype.kind not in _NUMERIC_KINDS:
-        _require_numbers(cells, name)
+def _as_floats(cells: AnyArray, name: str, columns: _Names, *, own: bool) -> Floats:
+    if cells.dtype.kind not in NUMERIC_KINDS:
+        _require_numbers(cells, name, columns)
     dtype = np.float32 if _fits_float32(cells.dtype) else np.float64
     try:
         floats = contiguous(cells, dtype)
     except OverflowError:
         raise ValueError(f"{name} holds an integer outside the range of float64") from None
+    if columns:
+        _require_finite(floats, name, columns)
     if own and np.may_share_memory(floats, cells) and not _is_read_only_map(floats):
         return floats.copy()
     return floats
@@ -154,7 +166,16 @@ def _is_read_only_map(array: AnyArray) -> bool:
     return isinstance(owner, mmap.mmap) and memoryview(owner).readonly
 
 
-def _require_numbers(cells: AnyArray, name: str) -> None:
+def _require_finite(floats: Floats, name: str, columns: _Names) -> None:
+    if not (is_finite := np.isfinite(floats)).all():
+        index = int(is_finite.argmin())
+        raise ValueError(
+            f"{_place(index, floats.shape, columns)} of {name} is {floats.flat[index]}: "
+            "values must be finite, not NaN or inf"
+        )
+
+
+def _require_numbers(cells: AnyArray, name: str, columns: _Names) -> None:
     if all(map(_is_number_type, set(map(type, cells.flat)))):
         return
     # In an array of text or of complex numbers every cell is wrong. The one that caused it helps.
@@ -166,7 +187,7 @@ def _require_numbers(cells: AnyArray, name: str) -> None:
     cell = cells.flat[index]
     shown = repr(cell.item() if isinstance(cell, np.str_ | np.complexfloating) else cell)
     raise ValueError(
-        f"{_place(index, cells.shape)} of {name} is {shown:.60} ({type(cell).__name__}), "
+        f"{_place(index, cells.shape, columns)} of {name} is {shown:.60} ({type(cell).__name__}), "
         "but every value must be a real number"
     )
 
@@ -182,7 +203,8 @@ def _looks_real(cell: Any) -> bool:
         return False
 
 
-def _place(index: int, shape: tuple[int, ...]) -> str:
+def _place(index: int, shape: tuple[int, ...], columns: _Names = None) -> str:
     if len(shape) != 2:
         return f"entry {index}"
-    return f"row {index // shape[1]}, column {index % shape[1]}"
+    row, column = divmod(index, shape[1])
+    return f"row {row}, column {column}" + (f" ({columns[column]!r})" if columns else "")

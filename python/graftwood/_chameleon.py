@@ -3,11 +3,11 @@
 from typing import Literal
 
 from graftwood import _checks, _core, _dask
-from graftwood._arrays import as_data, column_names, read_only
+from graftwood._arrays import column_names, read_only
 from graftwood._clustering import Clustering
 from graftwood._control import Control, Progress
 from graftwood._fit import Features, Fit, Outliers
-from graftwood._neighbors import Neighbors
+from graftwood._neighbors import Neighbors, to_cluster
 from graftwood._rules import Adaptive, Rule
 from graftwood._types import Table
 
@@ -38,7 +38,7 @@ def chameleon(
         noise: Whether to label outliers -1. No other row's label changes.
         exact: Whether the neighbour search must be exact. "auto" is approximate only where that
             is many times faster.
-        n_jobs: The number of threads. None is every core that the process may use.
+        n_jobs: The number of threads. None is every core, or what `OMP_NUM_THREADS` allows.
         progress: True for a bar on standard error, or a function of (phase, fraction done).
 
     >>> rng = np.random.default_rng(0)
@@ -61,7 +61,7 @@ def chameleon(
         X = _dask.graph(X, k, metric, exact, progress)
     if isinstance(X, Neighbors):
         metric = _checks.PRECOMPUTED
-    data = X._own_graph() if isinstance(X, Neighbors) else as_data(X, metric, own=True)
+    data = to_cluster(X, metric)
     with Control(n_jobs, progress) as control:
         found = _core.chameleon(
             data,

@@ -1,6 +1,7 @@
 """The result of either method: one level of a merge tree."""
 
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -225,12 +226,13 @@ class Clustering:
 def load(path: str | os.PathLike[str]) -> Clustering:
     """Read a result that `Clustering.save` wrote. No code in the file is run."""
     try:
-        return _restore(_storage.read(path))
+        with _storage.opened(path) as arrays:
+            return _restore(arrays)
     except ValueError as error:
         raise ValueError(f"cannot load {os.fspath(path)}: {error}") from error
 
 
 # Pickles name this function, so it must keep its name and module.
-def _restore(arrays: dict[str, AnyArray]) -> Clustering:
+def _restore(arrays: Mapping[str, AnyArray | _storage.Stored]) -> Clustering:
     fit, n_clusters, noise = _storage.decode(arrays)
     return Clustering(fit, n_clusters, noise=noise)

@@ -54,11 +54,11 @@ class Control:
             self._line = line
 
 
-def _threads(n_jobs: int) -> int | None:
+def _threads(n_jobs: int) -> int:
     """As in joblib, -1 is every core, -2 all but one, and so on."""
     n_jobs = _checks.integer("n_jobs", n_jobs)
     if n_jobs == 0:
         raise ValueError("n_jobs is 0; give a number of threads, or None or -1 for every core")
     if n_jobs > 0:
         return min(n_jobs, sys.maxsize)
-    return None if n_jobs == -1 else max(1, _core.available_threads() + 1 + n_jobs)
+    return max(1, _core.available_threads() + 1 + n_jobs)

@@ -15,7 +15,7 @@ _U32: TypeAlias = NDArray[np.uint32]
 _Graph: TypeAlias = tuple[_I64, _I64, _F64]
 # Points under a metric. Under "precomputed": a square or condensed matrix, or a graph.
 _Data: TypeAlias = _Floats | _Graph
-# (threads, or None for every core; a callback for the phase and its fraction done, or None).
+# (threads, or None for the default; a callback for the phase and its fraction done, or None).
 _Control: TypeAlias = tuple[int | None, Callable[[str, float], object] | None]
 
 __version__: str
@@ -25,13 +25,17 @@ METRICS: list[str]
 def instruction_set() -> str: ...
 def first_copies(x: _Floats, metric: str, control: _Control) -> _I64: ...
 def available_threads() -> int: ...
+def memory_capacity() -> int: ...
 def distance_matrix(
     x: _Floats, y: _Floats | None, metric: str, square: bool, control: _Control
 ) -> _F64: ...
 def knn(
     data: _Data, metric: str, k: int, queries: _Floats | None, exact: bool | None, control: _Control
-) -> tuple[_I64, _F64, bool]:
-    """Return indices, distances and whether the search was exact. `exact=None` is "auto"."""
+) -> tuple[_I64, _F64, bool, tuple[_U32, _U32, _F64] | None]:
+    """Return indices, distances and whether the search was exact. `exact=None` is "auto".
+
+    If rows are repeated, the last is each row's distinct object, and the lists among those.
+    """
 
 def nearest_columns(distances: _Data, columns: int, k: int, control: _Control) -> tuple[_I64, _F64]:
     """Return the k least entries of each row of a dense or sparse table of distances.

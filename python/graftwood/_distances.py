@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 from graftwood import _checks, _core
 from graftwood._arrays import as_points
 from graftwood._control import Control, Progress
+from graftwood._frames import column_names, in_order_of
 from graftwood._types import Doubles
 
 
@@ -31,6 +32,7 @@ def distance_matrix(
     if metric == _checks.PRECOMPUTED:
         raise ValueError('distance_matrix needs points, so its metric cannot be "precomputed"')
     square = _checks.flag("square", square)
-    x, y = as_points(X), None if Y is None else as_points(Y, "Y")
+    x = as_points(X)
+    y = None if Y is None else in_order_of(column_names(X), Y, as_points(Y, "Y"))
     with Control(n_jobs, progress) as control:
         return _core.distance_matrix(x, y, metric, square, control)

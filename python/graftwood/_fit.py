@@ -6,9 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from graftwood import _core
-from graftwood._arrays import as_points, column_names
+from graftwood._arrays import as_points
 from graftwood._checks import PRECOMPUTED
 from graftwood._control import Settings
+from graftwood._frames import column_names, in_order_of
 from graftwood._neighbors import Neighbors, nearest_columns
 from graftwood._types import Doubles, Flags, Floats, Integers, Table
 
@@ -39,12 +40,10 @@ class Features:
         rows = as_points(X)
         if rows.shape[1] != columns:
             raise ValueError(f"X has {rows.shape[1]} columns, but the fit had {columns}")
-        given = column_names(X)
-        if self.names and given and given != self.names:
-            place = {name: column for column, name in enumerate(given)}
-            if missing := [name for name in self.names if name not in place]:
-                raise ValueError(f"X lacks the column {missing[0]!r}, which the fit used")
-            rows = rows.take([place[name] for name in self.names], axis=1)
+        given = set(column_names(X) or ())
+        if given and (missing := [name for name in self.names or () if name not in given]):
+            raise ValueError(f"X lacks the column {missing[0]!r}, which the fit used")
+        rows = in_order_of(self.names, X, rows)
         if self.shift is None or self.scale is None:
             return rows
         return (rows - self.shift) / self.scale

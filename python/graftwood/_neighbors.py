@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, Self
+from typing import TYPE_CHECKING, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +11,8 @@ from graftwood import _checks, _core, _dask
 from graftwood._arrays import as_data, as_graph, as_points, contiguous, is_sparse
 from graftwood._control import Control, Progress, Settings
 from graftwood._drawing import draw_graph
+from graftwood._frames import column_names, in_order_of, is_frame
+from graftwood._repeats import AmongDistinct
 from graftwood._types import Doubles, Flags, Floats, Graph, Integers, Table
 
 if TYPE_CHECKING:
@@ -37,6 +39,8 @@ class Neighbors:
     distances: Doubles
     exact: bool
     of_queries: bool
+    # Set by `knn` if some rows are repeated.
+    _among_distinct: ClassVar[AmongDistinct | None] = None
 
     def __init__(
         self,
@@ -62,10 +66,19 @@ class Neighbors:
         )
 
     @classmethod
-    def _found(cls, indices: Integers, distances: Doubles, exact: bool, of_queries: bool) -> Self:
-        """Wrap the core's own lists, which need no checks."""
+    def _found(
+        cls,
+        indices: Integers,
+        distances: Doubles,
+        *,
+        exact: bool,
+        of_queries: bool = False,
+        among_distinct: AmongDistinct | None = None,
+    ) -> Self:
+        """Wrap our own lists, which need no checks."""
         found = object.__new__(cls)
         vars(found).update(indices=indices, distances=distances, exact=exact, of_queries=of_queries)
+        vars(found).update(_among_distinct=among_distinct)
         return found
 
     def __repr__(self) -> str:
@@ -115,17 +128,34 @@ def knn(
     ([[1], [0], [1]], [[1.0], [1.0], [2.0]])
     """
     k, metric, search = _checks.count("k", k), _checks.metric(metric), _checks.exact(exact)
+    if queries is not None and is_frame(queries):
+        queries = in_order_of(column_names(X), queries, as_points(queries, "queries"))
     if _dask.is_array(X) or _dask.is_array(queries):
         return _dask.knn(X, k, queries, metric, exact, progress)
     data = as_data(X, metric)
     with Control(n_jobs, progress) as control:
         if queries is not None and metric == _checks.PRECOMPUTED:
-            indices, distances = nearest_columns(queries, _n_objects(data), k, control)
-            was_exact = True
-        else:
-            others = None if queries is None else as_points(queries, "queries")
-            indices, distances, was_exact = _core.knn(data, metric, k, others, search, control)
-    return Neighbors._found(indices, distances, was_exact, queries is not None)
+            nearest = nearest_columns(queries, _n_objects(data), k, control)
+            return Neighbors._found(*nearest, exact=True, of_queries=True)
+        others = None if queries is None else as_points(queries, "queries")
+        indices, distances, was_exact, among = _core.knn(data, metric, k, others, search, control)
+    return Neighbors._found(
+        indices,
+        distances,
+        exact=was_exact,
+        of_queries=queries is not None,
+        among_distinct=None if among is None else AmongDistinct(*among),
+    )
+
+
+def to_cluster(X: Table | Neighbors, metric: str) -> Floats | Graph:
+    """What the core clusters: its own copy of points, a table of distances, or a graph."""
+    if isinstance(X, Neighbors):
+        among = X._among_distinct
+        return among.graph() if among and among.underlie(X.distances) else X._own_graph()
+    if metric == _checks.PRECOMPUTED and (among := AmongDistinct.attached_to(X)):
+        return among.graph()
+    return as_data(X, metric, own=True)
 
 
 def nearest_columns(

@@ -4,8 +4,13 @@ Every later release must read what this one writes. An array may be added at wil
 ignore those that they don't know. Any other change needs a new version, and a fixture for it.
 """
 
+import math
 import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,8 +19,15 @@ from graftwood._arrays import contiguous, read_only
 from graftwood._fit import Features, Fit, Outliers
 from graftwood._types import AnyArray
 
+if TYPE_CHECKING:
+    from zipfile import ZipFile, ZipInfo
+
 _FORMAT = "graftwood.Clustering"
 _VERSION = 1
+
+# No name or setting is longer, and deflate shrinks nothing by more.
+_MAX_TEXT_BYTES = 1 << 20
+_MAX_INFLATION = 1032
 
 
 def encode(fit: Fit, n_clusters: int, noise: bool) -> dict[str, AnyArray]:
@@ -49,10 +61,10 @@ def encode(fit: Fit, n_clusters: int, noise: bool) -> dict[str, AnyArray]:
     return {name: np.asarray(value) for name, value in values.items() if value is not None}
 
 
-def decode(arrays: dict[str, AnyArray]) -> tuple[Fit, int, bool]:
+def decode(arrays: Mapping[str, "AnyArray | Stored"]) -> tuple[Fit, int, bool]:
     """The fit, its number of clusters and its noise setting, or a ValueError."""
     saved = _Saved(arrays)
-    if "format" not in arrays or arrays["format"].tolist() != _FORMAT:
+    if "format" not in arrays or saved.array("format", np.str_).item() != _FORMAT:
         raise ValueError("it is not a saved graftwood result")
     if (version := saved.array("version", np.int64).item()) != _VERSION:
         raise ValueError(
@@ -60,10 +72,11 @@ def decode(arrays: dict[str, AnyArray]) -> tuple[Fit, int, bool]:
             "upgrade graftwood"
         )
 
-    leaves, parents, steps = (
-        saved.array(n, np.uint32, None) for n in ("leaves", "parents", "steps")
-    )
-    levels = saved.array("suggested_cuts", np.int64, None)
+    leaves = saved.array("leaves", np.uint32, None)
+    at_most_rows = range(len(leaves) + 1)
+    parents = saved.array("parents", np.uint32, at_most_rows)
+    steps = saved.array("steps", np.uint32, len(parents))
+    levels = saved.array("suggested_cuts", np.int64, at_most_rows)
     scores = saved.array("suggested_scores", np.float64, len(levels))
     points = saved.points(len(leaves))
     fit = Fit(
@@ -75,7 +88,7 @@ def decode(arrays: dict[str, AnyArray]) -> tuple[Fit, int, bool]:
         points=points,
         features=saved.features(None if points is None else points.shape[1]),
         suggested_cuts=tuple(zip(levels.tolist(), scores.tolist(), strict=True)),
-        merge_scores=saved.array("merge_scores", np.float64, None, 3),
+        merge_scores=saved.array("merge_scores", np.float64, at_most_rows, 3),
         outliers=saved.outliers(len(leaves)),
     )
     n_clusters = _checks.count("n_clusters", saved.array("n_clusters", np.int64).item())
@@ -90,40 +103,91 @@ def write(path: str | os.PathLike[str], arrays: dict[str, AnyArray]) -> None:
         np.savez(file, **arrays)  # type: ignore[arg-type]
 
 
-def read(path: str | os.PathLike[str]) -> dict[str, AnyArray]:
+@contextmanager
+def opened(path: str | os.PathLike[str]) -> Iterator[dict[str, "Stored"]]:
+    """The arrays of a file. None is read before it is asked for."""
+    from zipfile import ZipFile
+
     with open(os.fspath(path), "rb") as file:  # noqa: PTH123
-        try:
-            with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
-                return {name: np.asarray(archive[name]) for name in archive.files}
-        except MemoryError:
-            raise
-        # zipfile, zlib and NumPy's header parser each have errors of their own for damaged bytes.
-        except Exception as error:
-            raise ValueError(f"it is cut off, damaged or not a saved result ({error})") from error
+        size = os.fstat(file.fileno()).st_size
+        with _reporting_damage():
+            archive = ZipFile(file)
+        with archive:
+            members = archive.infolist()
+            yield {m.filename.removesuffix(".npy"): Stored(archive, m, size) for m in members}
+
+
+@contextmanager
+def _reporting_damage() -> Iterator[None]:
+    try:
+        yield
+    except MemoryError:
+        raise
+    # zipfile, zlib and NumPy's header parser each have errors of their own for damaged bytes.
+    except Exception as error:
+        raise ValueError(f"it is cut off, damaged or not a saved result ({error})") from error
+
+
+@dataclass(frozen=True)
+class Stored:
+    """An array in a file. Its shape and type can be checked before any memory is spent on it."""
+
+    archive: "ZipFile"
+    member: "ZipInfo"
+    file_size: int
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self._header[0]
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self._header[1]
+
+    def __array__(self, dtype: object = None, copy: object = None) -> AnyArray:
+        with _reporting_damage(), self.archive.open(self.member) as data:
+            return np.lib.format.read_array(data, allow_pickle=False)
+
+    @cached_property
+    def _header(self) -> tuple[tuple[int, ...], np.dtype[Any]]:
+        npy = np.lib.format
+        with _reporting_damage(), self.archive.open(self.member) as data:
+            is_short = npy.read_magic(data) == (1, 0)
+            header = npy.read_array_header_1_0 if is_short else npy.read_array_header_2_0
+            shape, _, dtype = header(data)
+            if dtype.hasobject:
+                raise ValueError(f"{self.member.filename} holds pickled objects")
+            size = data.tell() + math.prod(shape) * dtype.itemsize
+            # Reading up to the member's very end also makes zipfile compare its checksum.
+            if size != self.member.file_size or size > _MAX_INFLATION * self.file_size:
+                raise ValueError(f"{self.member.filename} does not have the size that it claims")
+        return shape, dtype
 
 
 @dataclass(frozen=True)
 class _Saved:
     """Arrays from outside, each checked as it is taken."""
 
-    arrays: dict[str, AnyArray]
+    arrays: Mapping[str, AnyArray | Stored]
 
-    def array(self, name: str, dtype: type[np.generic], *shape: int | None) -> AnyArray:
-        """None in `shape` stands for any length."""
+    def array(self, name: str, dtype: type[np.generic], *shape: int | range | None) -> AnyArray:
+        """`shape` gives each length or its range, or None for any."""
         if name not in self.arrays:
             raise ValueError(f"its array {name!r} is missing")
         array = self.arrays[name]
-        has_shape = array.ndim == len(shape) and all(
-            wanted in (None, length) for wanted, length in zip(shape, array.shape, strict=True)
+        has_shape = len(array.shape) == len(shape) and all(
+            length in wanted if isinstance(wanted, range) else wanted in (None, length)
+            for wanted, length in zip(shape, array.shape, strict=True)
         )
-        if not has_shape or not np.can_cast(array.dtype, dtype):
+        has_type = np.can_cast(array.dtype, dtype) and 0 < array.dtype.itemsize <= _MAX_TEXT_BYTES
+        if not (has_shape and has_type):
             raise ValueError(f"its array {name!r} can't be {array.dtype} of shape {array.shape}")
-        return read_only(contiguous(array, dtype))
+        return read_only(contiguous(np.asarray(array), dtype))
 
     def points(self, rows: int) -> AnyArray | None:
         if "points" not in self.arrays:
             return None
-        dtype = np.float32 if self.arrays["points"].itemsize == 4 else np.float64
+        dtype = np.float32 if self.arrays["points"].dtype.itemsize == 4 else np.float64
         return self.array("points", dtype, rows, None)
 
     def features(self, columns: int | None) -> Features:

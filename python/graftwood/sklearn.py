@@ -9,18 +9,20 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from graftwood import _checks, _core
-from graftwood._arrays import as_data
+from graftwood._arrays import as_csr, as_data, as_points, is_sparse, widened
 from graftwood._chameleon import chameleon
 from graftwood._clustering import Clustering
 from graftwood._control import Progress
 from graftwood._extras import needs_extra
-from graftwood._neighbors import knn
+from graftwood._frames import column_names, in_order_of, is_frame
+from graftwood._neighbors import Neighbors, knn
 from graftwood._priority import priority_mst
 from graftwood._rules import Rule
 from graftwood._types import Doubles, Integers
 
 with needs_extra("sklearn", "graftwood.sklearn"):
-    from scipy.sparse import csr_matrix
+    from scipy.sparse import csr_array, csr_matrix
+    from sklearn import get_config
     from sklearn.base import (
         BaseEstimator,
         ClassNamePrefixFeaturesOutMixin,
@@ -44,16 +46,22 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         if np.ma.is_masked(X):
             # scikit-learn would drop the mask, and use the values under it.
             X = X.astype(np.float64).filled(np.nan)
-        # The core finds NaN and inf faster, and says where they are.
+        X = widened(X)
         # On an array of floats the other checks find nothing, and take a tenth of a small fit.
         is_plain = type(X) is np.ndarray and X.ndim == 2 and X.size > 0 and X.dtype.kind == "f"
+        # The core finds NaN and inf faster, and says where they are, but looks at the shape first.
+        is_misshapen = False
+        if self.metric == _checks.PRECOMPUTED and is_plain:
+            is_misshapen = X.shape[1] != (len(X) if reset else self.n_features_in_)
         return validate_data(
             self,
-            X,
+            # scikit-learn would turn the padding of some formats into distances of 0.
+            as_csr(X) if is_sparse(X) and X.format == "bsr" else X,
             reset=reset,
-            skip_check_array=is_plain,
+            # A frame stays one, so that the fit knows its column names.
+            skip_check_array=(is_plain and not is_misshapen) or is_frame(X),
             accept_sparse=True,
-            ensure_all_finite=False,
+            ensure_all_finite=is_misshapen,
         )
 
     def __sklearn_tags__(self) -> Any:
@@ -206,40 +214,70 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _
     def fit(self, X: Any, y: object = None) -> Self:
         """Keep a copy of the rows of `X` to search in. `y` is ignored."""
         self._keep(X)
-        self._search(1, self._training[:1])  # The core checks the values as it searches.
+        self._check_values()
         return self
 
     def transform(self, X: Any) -> Any:
         """Return the graph from each row of `X` to its nearest training rows."""
         X = self._validated(X, reset=False)
-        return self._graph(*self._search(self._row_length(), X))
+        if is_frame(X):
+            X = in_order_of(self._names, X, as_points(X))
+        found = self._search(self._row_length(), X)
+        graph = self._graph(found.indices, found.distances)
+        if self._has_copies_of_training_rows(X, found):
+            self._keep_distinct(graph, self._search(self._row_length() - 1, None))
+        return graph
 
     def fit_transform(self, X: Any, y: object = None) -> Any:
-        """Fit, and return the graph of the training rows, in which each comes first in its list."""
+        """Fit, and return the graph of the training rows, in which each comes first in its list.
+
+        A precomputed sparse graph gives what it lists, which need not include a row itself.
+        """
         self._keep(X)
-        indices, distances = (
-            np.arange(self.n_samples_fit_)[:, None],
-            np.zeros((self.n_samples_fit_, 1)),
-        )
-        if others := self._row_length() - 1:
-            # Searching the rows among themselves measures each pair once, not twice.
-            found = self._search(others, None)
-            indices, distances = np.hstack([indices, found[0]]), np.hstack([distances, found[1]])
-        return self._graph(indices, distances)
+        if is_sparse(self._training):
+            return self.transform(self._training)
+        rows = np.arange(self.n_samples_fit_)[:, None]
+        if self._row_length() == 1:
+            self._check_values()
+            return self._graph(rows, np.zeros(rows.shape))
+        # Searching the rows among themselves measures each pair once, not twice.
+        found = self._search(self._row_length() - 1, None)
+        graph = self._graph(np.c_[rows, found.indices], np.c_[np.zeros(len(rows)), found.distances])
+        self._keep_distinct(graph, found)
+        return graph
 
     def _keep(self, X: Any) -> None:
         X = self._validated(X, reset=True)
         self._row_length()
-        is_points = self.metric != _checks.PRECOMPUTED
-        self._training = as_data(X, self.metric, own=True) if is_points else X
+        self._names = column_names(X)
+        if self.metric == _checks.PRECOMPUTED and is_sparse(X):
+            self._training = as_csr(X)
+        else:
+            self._training = as_data(X, self.metric, own=self.metric != _checks.PRECOMPUTED)
         self.n_samples_fit_ = self._n_features_out = X.shape[0]
+
+    def _check_values(self) -> None:
+        """The core checks what it reads as it searches: all the points, or the distances asked."""
+        is_points = self.metric != _checks.PRECOMPUTED
+        self._search(1, self._training[:1] if is_points else self._training)
+
+    def _has_copies_of_training_rows(self, X: Any, found: Neighbors) -> bool:
+        """Whether `X` is the training rows again, and some are repeated."""
+        if self.mode != "distance" or is_sparse(X) or is_sparse(self._training):
+            return False
+        return not found.distances[:, 1].all() and np.array_equal(X, self._training)
+
+    def _keep_distinct(self, graph: Any, found: Neighbors) -> None:
+        """Let `Chameleon` see past the copies that fill the lists of repeated rows."""
+        if self.mode == "distance" and found._among_distinct:
+            found._among_distinct.attach_to(graph)
 
     def _row_length(self) -> int:
         mode = _checks.choice("mode", self.mode, ("distance", "connectivity"))
         return _checks.count("n_neighbors", self.n_neighbors) + (mode == "distance")
 
-    def _search(self, k: int, queries: Any) -> tuple[Integers, Doubles]:
-        found = knn(
+    def _search(self, k: int, queries: Any) -> Neighbors:
+        return knn(
             self._training,
             k,
             queries,
@@ -248,7 +286,6 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _
             n_jobs=self.n_jobs,
             progress=self.progress,
         )
-        return found.indices, found.distances
 
     def _graph(self, indices: Integers, distances: Doubles) -> Any:
         rows, k = indices.shape
@@ -256,7 +293,8 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _
             raise ValueError(f"row {indices.argmin() // k} of X has fewer than {k} distances")
         values = distances.ravel() if self.mode == "distance" else np.ones(indices.size)
         starts = np.arange(rows + 1) * k
-        return csr_matrix((values, indices.ravel(), starts), shape=(rows, self.n_samples_fit_))
+        csr = csr_array if get_config().get("sparse_interface") == "sparray" else csr_matrix
+        return csr((values, indices.ravel(), starts), shape=(rows, self.n_samples_fit_))
 
 
 def _relative_density(result: Clustering) -> Doubles:

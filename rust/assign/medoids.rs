@@ -101,7 +101,7 @@ fn most_central(
 ) -> Result<Vec<u32>> {
     let mut totals = vec![0.0; candidates.len()];
     for stripe in others.chunks(STRIPE) {
-        let targets = Targets::new(space, stripe.iter().map(|member| member.row).collect());
+        let targets = Targets::new(space, stripe.iter().map(|member| member.row).collect())?;
         totals.par_iter_mut().zip(candidates).with_min_len(64).try_for_each_init(
             || (targets.scratch(), vec![0.0; stripe.len()]),
             |(scratch, distances), (total, &row)| {

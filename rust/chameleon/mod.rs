@@ -112,7 +112,7 @@ pub fn cluster(objects: &Objects, params: &Params, run: &Run) -> Result<Fit> {
     run.check()?;
     let outlier_scores = reaches.scores(&lists, distinct, &cut);
     Ok(Fit {
-        tree,
+        tree: if objects.has_coordinates() { tree } else { tree.in_row_order() },
         n_clusters,
         suggested_cuts,
         verdicts: history.judged.iter().map(|merge| merge.verdict).collect(),

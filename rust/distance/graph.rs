@@ -1,6 +1,7 @@
 //! Distances known only for some pairs.
 
-use super::table::{is_no_distance, no_distance};
+use super::remoteness::Remoteness;
+use super::rounding::{Rounding, as_distance};
 use crate::Result;
 use crate::error::ensure;
 use crate::points::{DisjointSets, Distinct, MAX_ROWS};
@@ -34,6 +35,8 @@ impl<'a> NeighborGraph<'a> {
         let graph = Self { offsets, indices, distances, columns };
         let size = graph.rows().max(columns);
         ensure!(size <= MAX_ROWS, "the graph has {size} rows or columns; the limit is {MAX_ROWS}");
+        let values = distances.into();
+        let rounding = Rounding::of(&values);
         for row in 0..graph.rows() {
             for entry in graph.span(row) {
                 let (index, distance) = (indices[entry], distances[entry]);
@@ -41,9 +44,7 @@ impl<'a> NeighborGraph<'a> {
                     (0..columns as i64).contains(&index),
                     "row {row} lists neighbour {index}, but there are {columns} rows"
                 );
-                if is_no_distance(distance) {
-                    return Err(no_distance(row, index as usize, distance));
-                }
+                rounding.require_distance(distance, || [row, index as usize])?;
             }
         }
         Ok(graph)
@@ -64,19 +65,29 @@ impl<'a> NeighborGraph<'a> {
     }
 
     /// The objects that one row lists, with their distances.
-    pub(crate) fn entries(&self, row: usize) -> impl Iterator<Item = (u32, f64)> {
-        // Adding zero turns -0.0 into 0.0.
-        self.span(row).map(|entry| (self.indices[entry] as u32, self.distances[entry] + 0.0))
+    pub(crate) fn entries(&self, row: usize) -> impl ExactSizeIterator<Item = (u32, f64)> {
+        self.span(row).map(|entry| (self.indices[entry] as u32, as_distance(self.distances[entry])))
     }
 
     /// Objects joined by edges of length 0 are copies.
     pub(super) fn distinct(&self) -> Distinct {
         let mut copies = DisjointSets::new(self.rows());
-        for row in 0..self.rows() {
-            for (other, _) in self.entries(row).filter(|&(_, distance)| distance == 0.0) {
-                copies.join(row as u32, other);
+        let mut remoteness = vec![Remoteness::default(); self.rows()];
+        for row in 0..self.rows() as u32 {
+            for (other, distance) in self.entries(row as usize).filter(|&(other, _)| other != row) {
+                if distance == 0.0 {
+                    copies.join(row, other);
+                }
+                for end in [row, other] {
+                    remoteness[end as usize].add(Remoteness::of(distance));
+                }
             }
         }
-        Distinct::from_sets(copies)
+        // Which copy a list names is chance, so only their sum follows from the distances.
+        for row in 0..self.rows() {
+            let (first, own) = (copies.find(row as u32), std::mem::take(&mut remoteness[row]));
+            remoteness[first as usize].add(own);
+        }
+        Distinct::from_sets(copies, |row| remoteness[row as usize])
     }
 }

@@ -66,7 +66,7 @@ fn fill(sources: &Space, targets: &Space, mut lines: Vec<&mut [f64]>, run: &Run)
     let stripe_len = (STRIPE_VALUES / targets.width()).next_multiple_of(64).max(64);
     for start in (0..n).step_by(stripe_len) {
         let end = n.min(start + stripe_len);
-        let stripe = Targets::new(targets, (start as u32..end as u32).collect());
+        let stripe = Targets::new(targets, (start as u32..end as u32).collect())?;
         let reaching = lines.partition_point(|line| n - line.len() < end);
         let bands = lines[..reaching].par_chunks_mut(BAND).enumerate();
         bands.try_for_each_init(

@@ -9,7 +9,7 @@ use super::Space;
 use super::sets::Sets;
 use crate::error::ensure;
 use crate::points::{Matrix, Rows};
-use crate::runtime::Run;
+use crate::runtime::{Run, memory_capacity};
 use crate::{Error, Result};
 
 /// How far apart two rows are.
@@ -46,6 +46,7 @@ impl Metric {
 
     /// Checks the rows, and lays them out for this metric.
     pub(crate) fn prepare<'a>(self, matrix: Matrix<'a>, run: &Run) -> Result<Space<'a>> {
+        memory_capacity()?;
         let rows = match self {
             Self::Jaccard => return Sets::new(&matrix, run).map(Space::Sets),
             Self::Cosine => Rows::unit_length(matrix, run)?,

@@ -76,6 +76,7 @@ impl<'a> Objects<'a> {
     /// The rows of `matrix`, under `metric`.
     pub fn points(matrix: Matrix<'a>, metric: Metric, run: &Run) -> Result<Self> {
         run.phase("checking", 1);
+        run.reserve_for_rows(matrix.rows())?;
         let shape = Some((metric, matrix.columns()));
         Self::new(metric.prepare(matrix, run)?, shape, run)
     }
@@ -96,6 +97,7 @@ impl<'a> Objects<'a> {
     pub fn graph(graph: NeighborGraph<'a>, run: &Run) -> Result<Self> {
         let (rows, columns) = (graph.rows(), graph.columns());
         ensure!(rows == columns, "a neighbour graph must be square, not {rows} x {columns}");
+        run.reserve_for_rows(rows)?;
         Self::new(Space::Graph(graph), None, run)
     }
 
@@ -113,6 +115,11 @@ impl<'a> Objects<'a> {
     /// The distinct objects, by rank.
     pub fn distinct(&self) -> &Distinct {
         &self.distinct
+    }
+
+    /// False for given distances.
+    pub fn has_coordinates(&self) -> bool {
+        self.shape.is_some()
     }
 
     /// The distance between the objects of two ranks. `None` if only a graph was given.
@@ -152,6 +159,7 @@ impl<'a> Objects<'a> {
         };
         let given = queries.columns();
         ensure!(given == columns, "the queries have {given} columns, but the data has {columns}");
+        run.reserve_for_rows(queries.rows())?;
         metric.prepare(queries, run)
     }
 }

@@ -2,14 +2,13 @@
 
 use rayon::prelude::*;
 
+use super::remoteness::Remoteness;
+use super::rounding::{Rounding, as_distance, is_plain_distance};
 use crate::error::ensure;
 use crate::points::{DisjointSets, Distinct, Matrix, Values, with_values};
 use crate::runtime::Run;
+use crate::runtime::simd::vectorized;
 use crate::{Error, Result};
-
-/// A matrix made with dot products in single precision is off by about this much of its largest
-/// entry. A diagonal or an asymmetry beyond it is not rounding.
-const ROUNDING: f64 = 1e-3;
 
 /// Symmetry is checked in bands of this many rows, so that both halves are read from the cache.
 const BAND: usize = 32;
@@ -27,19 +26,16 @@ impl<'a> Table<'a> {
         let (len, columns) = (matrix.rows(), matrix.columns());
         ensure!(len == columns, "precomputed distances must be square, not {len} x {columns}");
         require_distances(&matrix, run)?;
-        let largest = with_values!(&matrix.values, values => {
-            let rows = values.par_chunks(len).map(|row| row.iter().fold(0.0, |a, &b| b.max(a)));
-            f64::from(rows.reduce(|| 0.0, |a, b| a.max(b)))
-        });
+        let rounding = Rounding::of(&matrix.values);
         for row in 0..len {
             let diagonal = matrix.get(row, row);
             ensure!(
-                diagonal <= ROUNDING * largest,
+                rounding.explains(diagonal, 0.0),
                 "the diagonal of precomputed distances must be zero, but row {row} has \
                  {diagonal}; if these are similarities, convert them to distances"
             );
         }
-        require_symmetry(&matrix, ROUNDING * largest, run)?;
+        require_symmetry(&matrix, &rounding, run)?;
         Ok(Self { values: matrix.values, len, is_condensed: false })
     }
 
@@ -50,11 +46,11 @@ impl<'a> Table<'a> {
             row_start(len, len - 1) == pairs,
             "condensed distances must number n(n - 1) / 2 for some n, and {pairs} does not"
         );
-        if let Some(index) = values.find(is_no_distance, run)? {
+        let place = |index| {
             let row = (0..len).take_while(|&row| row_start(len, row) <= index).count() - 1;
-            let column = row + 1 + index - row_start(len, row);
-            return Err(no_distance(row, column, values.get(index)));
-        }
+            [row, row + 1 + index - row_start(len, row)]
+        };
+        require_all(&values, place, run)?;
         Ok(Self { values, len, is_condensed: true })
     }
 
@@ -64,28 +60,48 @@ impl<'a> Table<'a> {
 
     #[inline(always)]
     pub fn get(&self, a: usize, b: usize) -> f64 {
-        match (a == b, self.is_condensed) {
+        as_distance(match (a == b, self.is_condensed) {
             (true, _) => 0.0,
             (_, true) => self.values.get(row_start(self.len, a.min(b)) + a.abs_diff(b) - 1),
-            // Adding zero turns -0.0 into 0.0.
-            (_, false) => self.values.get(a * self.len + b) + 0.0,
-        }
+            (_, false) => self.values.get(a * self.len + b),
+        })
     }
 
     /// Objects at distance 0 are copies.
     pub fn distinct(&self, run: &Run) -> Result<Distinct> {
-        let has_zero =
-            |a: usize| (a + 1..self.len).fold(false, |any, b| any | (self.get(a, b) == 0.0));
-        let suspects =
-            (0..self.len).into_par_iter().filter(|&a| run.check().is_ok() && has_zero(a));
+        let remoteness = self.remoteness(run)?;
         let mut copies = DisjointSets::new(self.len);
-        for a in suspects.collect::<Vec<_>>() {
+        for a in (0..self.len).filter(|&a| remoteness[a].count < self.len as u64 - 1) {
             run.check()?;
             for b in (a + 1..self.len).filter(|&b| self.get(a, b) == 0.0) {
                 copies.join(a as u32, b as u32);
             }
         }
-        run.check().map(|()| Distinct::from_sets(copies))
+        Ok(Distinct::from_sets(copies, |row| remoteness[row as usize]))
+    }
+
+    /// That of each row, from one pass over the upper triangle.
+    fn remoteness(&self, run: &Run) -> Result<Vec<Remoteness>> {
+        let zeros = || vec![Remoteness::default(); self.len];
+        let add_row = |mut sums: Vec<Remoteness>, a: usize| {
+            let first =
+                if self.is_condensed { row_start(self.len, a) } else { a * self.len + a + 1 };
+            let mut own = Remoteness::default();
+            with_values!(&self.values, values => vectorized!(_ => {
+                for (other, &value) in sums[a + 1..].iter_mut().zip(&values[first..]) {
+                    let one = Remoteness::of(as_distance(value.into()));
+                    other.add(one);
+                    own.add(one);
+                }
+            }));
+            sums[a].add(own);
+            run.check().map(|()| sums)
+        };
+        let partial = (0..self.len).into_par_iter().with_min_len(BAND).try_fold(zeros, add_row);
+        partial.try_reduce(zeros, |mut sums, others| {
+            sums.iter_mut().zip(others).for_each(|(sum, other)| sum.add(other));
+            Ok(sums)
+        })
     }
 }
 
@@ -95,30 +111,32 @@ pub fn row_start(len: usize, row: usize) -> usize {
     row * (2 * len - row - 1) / 2
 }
 
-pub fn is_no_distance(value: f64) -> bool {
-    !(0.0..=f64::MAX).contains(&value)
-}
-
-pub fn no_distance(row: usize, column: usize, value: f64) -> Error {
-    Error::Invalid(format!(
-        "row {row}, column {column} is {value:?}: distances must be finite and not negative"
-    ))
-}
-
-/// Fails at the first cell that is negative, NaN or infinite.
+/// Fails at the first cell that is NaN, infinite, or negative by more than rounding.
 pub fn require_distances(matrix: &Matrix, run: &Run) -> Result<()> {
-    let Some(index) = matrix.values.find(is_no_distance, run)? else { return Ok(()) };
-    Err(no_distance(index / matrix.columns(), index % matrix.columns(), matrix.values.get(index)))
+    require_all(&matrix.values, |index| [index / matrix.columns(), index % matrix.columns()], run)
 }
 
-fn require_symmetry(matrix: &Matrix, tolerance: f64, run: &Run) -> Result<()> {
+/// `place` gives the row and column of an index.
+fn require_all(values: &Values, place: impl Fn(usize) -> [usize; 2], run: &Run) -> Result<()> {
+    // This test is vectorised, and the full one is not.
+    if values.find(|value| !is_plain_distance(value), run)?.is_none() {
+        return Ok(());
+    }
+    let rounding = Rounding::of(values);
+    let Some(index) = values.find(|value| !rounding.is_distance(value), run)? else {
+        return Ok(());
+    };
+    rounding.require_distance(values.get(index), || place(index))
+}
+
+fn require_symmetry(matrix: &Matrix, rounding: &Rounding, run: &Run) -> Result<()> {
     let len = matrix.rows();
     let uneven = (0..len.div_ceil(BAND)).into_par_iter().find_map_first(|band| {
         run.check().ok()?;
         let first = band * BAND;
         let mut cells =
             (first..len).flat_map(|b| (first..b.min(first + BAND)).map(move |a| (a, b)));
-        cells.find(|&(a, b)| (matrix.get(a, b) - matrix.get(b, a)).abs() > tolerance)
+        cells.find(|&(a, b)| !rounding.explains(matrix.get(a, b), matrix.get(b, a)))
     });
     let Some((a, b)) = uneven else { return run.check() };
     Err(Error::Invalid(format!(

@@ -6,6 +6,8 @@ use rayon::prelude::*;
 use super::Space;
 use super::kernel::{self, LANES, Lanes, Norm, with_norm};
 use super::sets::jaccard;
+use crate::Result;
+use crate::runtime::memory;
 use crate::runtime::simd::vectorized;
 
 /// This many groups of eight targets are summed at once, to hide the latency of addition.
@@ -29,13 +31,13 @@ pub struct Targets<'a> {
 impl<'a> Targets<'a> {
     const BATCH: usize = GROUPS * LANES;
 
-    pub fn new(space: &'a Space<'a>, members: Vec<u32>) -> Self {
+    pub fn new(space: &'a Space<'a>, members: Vec<u32>) -> Result<Self> {
         let Space::Rows(rows, _) = space else {
-            return Self { space, members, lanes: Vec::new(), columns: 0 };
+            return Ok(Self { space, members, lanes: Vec::new(), columns: 0 });
         };
         let columns = rows.columns();
-        let mut lanes =
-            vec![<[Lanes; GROUPS]>::default(); members.len().div_ceil(Self::BATCH) * columns];
+        let len = members.len().div_ceil(Self::BATCH) * columns;
+        let mut lanes = memory::filled(len, <[Lanes; GROUPS]>::default())?;
         let batches = lanes.par_chunks_mut(columns).zip(members.par_chunks(Self::BATCH));
         batches.with_min_len((TASK / columns).max(1)).for_each_init(
             || rows.scratch(),
@@ -47,7 +49,7 @@ impl<'a> Targets<'a> {
                 }
             },
         );
-        Self { space, members, lanes, columns }
+        Ok(Self { space, members, lanes, columns })
     }
 
     pub fn len(&self) -> usize {

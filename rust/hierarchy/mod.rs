@@ -2,6 +2,7 @@
 
 mod cut;
 mod linkage;
+mod renumber;
 mod tree;
 
 pub use cut::{Cut, check_n_clusters};

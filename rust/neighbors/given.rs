@@ -20,41 +20,49 @@ pub struct Given<'a> {
 }
 
 impl<'a> Given<'a> {
-    /// Numbers the vertices breadth first, which keeps neighbours close in memory.
+    /// Numbers the vertices breadth first, nearest first, which keeps neighbours close in memory.
     pub fn new(graph: &'a NeighborGraph<'a>, distinct: &'a Distinct, run: &Run) -> Result<Self> {
         const UNSEEN: u32 = u32::MAX;
-        let rank_of_row = distinct.ranks();
-        let mut vertex_of_rank = vec![UNSEEN; distinct.len()];
-        let mut ranks = Vec::with_capacity(distinct.len());
-        let mut seeds = 0..distinct.len() as u32;
+        let mut given = Self {
+            graph,
+            distinct,
+            rank_of_row: distinct.ranks(),
+            vertex_of_rank: vec![UNSEEN; distinct.len()],
+            ranks: Vec::with_capacity(distinct.len()),
+        };
+        let (mut seeds, mut reached) = (0..distinct.len() as u32, Vec::new());
         for vertex in 0..distinct.len() {
             run.check()?;
-            let mut reach = |rank: u32, ranks: &mut Vec<u32>| {
-                if vertex_of_rank[rank as usize] == UNSEEN {
-                    vertex_of_rank[rank as usize] = ranks.len() as u32;
-                    ranks.push(rank);
-                }
-            };
-            while let Some(seed) = (ranks.len() == vertex).then(|| seeds.next()).flatten() {
-                reach(seed, &mut ranks);
+            if given.ranks.len() == vertex {
+                let seed = seeds.find(|&rank| given.vertex_of_rank[rank as usize] == UNSEEN);
+                given.number(seed.expect("some object has no vertex yet"));
             }
-            for (row, _) in graph.entries(distinct.first_row(ranks[vertex] as usize)) {
-                reach(rank_of_row[row as usize], &mut ranks);
-            }
+            let unseen = given.listed(given.ranks[vertex]).filter(|other| other.vertex == UNSEEN);
+            nearest_once_each(unseen, usize::MAX, &mut reached);
+            reached.iter().for_each(|neighbor| given.number(neighbor.rank));
         }
-        Ok(Self { graph, distinct, rank_of_row, vertex_of_rank, ranks })
+        Ok(given)
     }
 
-    /// Up to `k` neighbours of each vertex, from what any of its copies lists.
+    fn number(&mut self, rank: u32) {
+        self.vertex_of_rank[rank as usize] = self.ranks.len() as u32;
+        self.ranks.push(rank);
+    }
+
+    /// The other objects that any copy of one lists.
+    fn listed(&self, own: u32) -> impl Iterator<Item = Neighbor> {
+        let rows = self.distinct.rows(own as usize).iter();
+        let listed = rows.flat_map(|&row| self.graph.entries(row as usize)).map(|(row, key)| {
+            let rank = self.rank_of_row[row as usize];
+            Neighbor { key, rank, vertex: self.vertex_of_rank[rank as usize] }
+        });
+        listed.filter(move |neighbor| neighbor.rank != own)
+    }
+
+    /// Up to `k` neighbours of each vertex.
     pub fn search(&self, k: usize, sink: Sink, run: &Run) -> Result<()> {
         self.ranks.par_iter().enumerate().try_for_each_init(Vec::new, |found, (vertex, &own)| {
-            let rows = self.distinct.rows(own as usize).iter();
-            let listed =
-                rows.flat_map(|&row| self.graph.entries(row as usize)).map(|(row, key)| {
-                    let rank = self.rank_of_row[row as usize];
-                    Neighbor { key, rank, vertex: self.vertex_of_rank[rank as usize] }
-                });
-            nearest_once_each(listed.filter(|neighbor| neighbor.rank != own), k, found);
+            nearest_once_each(self.listed(own), k, found);
             sink(vertex, found);
             run.check()
         })

@@ -70,7 +70,7 @@ impl<'a> Index<'a> {
         let has_short_lists = k.saturating_mul(k) <= 4 * distinct.len() + 1024;
         match space.points(distinct).filter(|_| has_short_lists) {
             Some(points) => Self::over_points(points, k, search, run),
-            None => Ok(Self::Scan(Scan::new(space, distinct))),
+            None => Scan::new(space, distinct).map(Self::Scan),
         }
     }
 

@@ -1,12 +1,12 @@
 //! Nearest neighbours by row number. Each distinct row is searched once, for all its copies.
 
 use super::output::Output;
-use super::{Index, Neighbor, Search};
+use super::{Index, Neighbor, NeighborLists, Search, lists, vertex_of_rank};
 use crate::Result;
 use crate::distance::{Objects, Space};
 use crate::error::ensure;
 use crate::points::Matrix;
-use crate::runtime::{Run, memory};
+use crate::runtime::{Run, memory, tasks};
 
 /// The `k` nearest rows to each query, nearest first. Ties go by rank, and copies by row number.
 #[derive(Debug, Clone, PartialEq)]
@@ -19,6 +19,18 @@ pub struct Neighbors {
     pub distances: Vec<f64>,
     /// Whether no neighbour can have been missed.
     pub exact: bool,
+    /// From [`knn`] of points or a table, if some rows are identical and some are not.
+    pub among_distinct: Option<AmongDistinct>,
+}
+
+/// The neighbours among the distinct objects. Clustering needs these, since a row's own list may
+/// hold nothing but its copies.
+#[derive(Debug, Clone, PartialEq)]
+pub struct AmongDistinct {
+    /// The vertex of each row.
+    pub vertices: Vec<u32>,
+    /// The list of each vertex.
+    pub lists: NeighborLists,
 }
 
 impl Neighbors {
@@ -28,6 +40,7 @@ impl Neighbors {
             indices: memory::zeros(rows, k)?,
             distances: memory::zeros(rows, k)?,
             exact: true,
+            among_distinct: None,
         })
     }
 }
@@ -45,7 +58,27 @@ pub fn knn(objects: &Objects, k: usize, search: Search, run: &Run) -> Result<Nei
     let output =
         Output::new(&mut neighbors, &objects.space, &distinct, (index.ranks(), &first_rows));
     let store = |vertex: usize, found: &[Neighbor]| output.store_own(vertex, found);
-    neighbors.exact = index.search_all(k_distinct, &store, run)?;
+    let (exact, lists) = if distinct.has_copies() {
+        let distance = |key| objects.space.distance(key);
+        let lists = NeighborLists::collect(index.ranks(), k_distinct, distance, |sink| {
+            let both = |vertex: usize, found: &[Neighbor]| {
+                store(vertex, found);
+                sink(vertex, found);
+            };
+            index.search_all(k_distinct, &both, run)
+        })?;
+        (lists.is_exact(), Some(lists))
+    } else {
+        // The copies in a table were searched one by one.
+        let is_needed = matches!(objects.space, Space::Table(_)) && objects.distinct().has_copies();
+        let exact = index.search_all(k_distinct, &store, run)?;
+        (exact, is_needed.then(|| lists::all(objects, k, search, run)).transpose()?)
+    };
+    neighbors.exact = exact;
+    neighbors.among_distinct = lists.filter(|lists| lists.k() > 0).map(|lists| AmongDistinct {
+        vertices: tasks::gather(&vertex_of_rank(lists.ranks()), &objects.distinct().ranks()),
+        lists,
+    });
 
     if let Space::Graph(_) = objects.space {
         let short = neighbors.indices.chunks(k).position(|listed| listed[k - 1] < 0);

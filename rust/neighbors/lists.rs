@@ -3,16 +3,16 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::neighbor::Sink;
-use super::{Index, Search};
+use super::{Index, Search, crowding};
 use crate::Result;
-use crate::distance::Objects;
+use crate::distance::{Objects, Space};
 use crate::runtime::{Run, memory, tasks};
 
 /// Each distinct object's nearest others.
 ///
 /// Objects are numbered as *vertices*, in an order that keeps neighbours close in memory and
 /// follows from the values alone.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct NeighborLists {
     k: usize,
     ranks: Vec<u32>,
@@ -27,7 +27,16 @@ pub fn all(objects: &Objects, k: usize, search: Search, run: &Run) -> Result<Nei
     let k = k.min(objects.distinct().len() - 1);
     let index = Index::build(&objects.space, objects.distinct(), k, search, run)?;
     let distance = |key| objects.space.distance(key);
-    NeighborLists::collect(index.ranks(), k, distance, |sink| index.search_all(k, sink, run))
+    let lists =
+        NeighborLists::collect(index.ranks(), k, distance, |sink| index.search_all(k, sink, run))?;
+    if let Space::Graph(graph) = &objects.space
+        && objects.distinct().has_copies()
+    {
+        crowding::refuse_crumbs(graph, &lists)?;
+    }
+    // What is built from the lists takes about this much for each entry.
+    run.reserve(lists.vertices.len() * 16)?;
+    Ok(lists)
 }
 
 impl NeighborLists {
@@ -51,6 +60,11 @@ impl NeighborLists {
             vertices[found.len()..].iter().for_each(|vertex| vertex.store(u32::MAX, Relaxed));
         })?;
         Ok(Self { k, ranks: tasks::copy(ranks), vertices, distances, exact })
+    }
+
+    /// The `k` places of each vertex, and their distances. A short list ends in `u32::MAX`.
+    pub fn into_entries(self) -> (Vec<u32>, Vec<f64>) {
+        (self.vertices, self.distances)
     }
 
     /// The number of vertices.

@@ -1,5 +1,6 @@
 //! Nearest neighbours: by k-d tree, by tiled brute force, by NN-descent, or from given distances.
 
+mod crowding;
 mod descent;
 mod given;
 mod index;
@@ -16,7 +17,7 @@ mod tracker;
 pub use given::{nearest_in_graph, nearest_in_table};
 pub(crate) use index::Index;
 pub use index::Search;
-pub use knn::{Neighbors, Searcher, knn, knn_of_queries};
+pub use knn::{AmongDistinct, Neighbors, Searcher, knn, knn_of_queries};
 pub use lists::{NeighborLists, all};
 pub(crate) use neighbor::Neighbor;
 use neighbor::vertex_of_rank;

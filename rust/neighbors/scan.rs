@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::neighbor::{Neighbor, Sink, keep_nearest};
 use crate::Result;
-use crate::distance::{Space, Targets};
+use crate::distance::{Space, Targets, as_distance};
 use crate::points::Distinct;
 use crate::runtime::Run;
 
@@ -17,9 +17,9 @@ pub struct Scan<'a> {
 }
 
 impl<'a> Scan<'a> {
-    pub fn new(space: &'a Space<'a>, distinct: &'a Distinct) -> Self {
+    pub fn new(space: &'a Space<'a>, distinct: &'a Distinct) -> Result<Self> {
         let ranks = (0..distinct.len() as u32).collect();
-        Self { space, distinct, targets: Targets::new(space, distinct.first_rows()), ranks }
+        Ok(Self { space, distinct, targets: Targets::new(space, distinct.first_rows())?, ranks })
     }
 
     /// The `k` nearest objects to each row of `queries` or, without them, to each vertex.
@@ -51,8 +51,7 @@ pub fn least(keys: &[f64], k: usize, found: &mut Vec<Neighbor>) {
     let mut bound = f64::INFINITY;
     for (rank, &key) in keys.iter().enumerate() {
         if key < bound {
-            // Adding zero turns -0.0 into 0.0.
-            found.push(Neighbor::ranked(key + 0.0, rank as u32));
+            found.push(Neighbor::ranked(as_distance(key), rank as u32));
             if found.len() > 2 * k + 16 {
                 keep_nearest(found, k);
                 bound = found[k - 1].key;

@@ -12,7 +12,7 @@ use crate::runtime::{Run, memory};
 /// The distinct objects among some rows, numbered by rank.
 ///
 /// Ranks break every tie, so they must not depend on the order of the rows. They follow the
-/// lexicographic order of the coordinates or, where there are none, the row numbers.
+/// lexicographic order of the coordinates or, where there are none, a sum of the distances.
 #[derive(Debug, Clone)]
 pub struct Distinct {
     /// All rows by rank, and copies by row number.
@@ -37,12 +37,15 @@ impl Distinct {
         Self { rows, starts: None }
     }
 
-    /// Each set of rows is one object, ranked by its lowest row.
-    pub(crate) fn from_sets(mut copies: DisjointSets) -> Self {
+    /// Each set of rows is one object, ranked by the `key` of its lowest row, and then by that row.
+    pub(crate) fn from_sets<K: Ord>(
+        mut copies: DisjointSets,
+        key: impl Fn(u32) -> K + Sync,
+    ) -> Self {
         let len = copies.len();
         let mut sorted: Vec<(u32, u32)> =
             (0..len as u32).map(|row| (copies.find(row), row)).collect();
-        sorted.sort_unstable();
+        sorted.par_sort_unstable_by_key(|&(first, row)| (key(first), first, row));
         Self::from_sorted(len, |place| (sorted[place].1, sorted[place].0 != sorted[place].1))
     }
 

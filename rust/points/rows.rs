@@ -8,7 +8,7 @@ use super::unit_scale::UnitScale;
 use super::{Distinct, Matrix, Values, with_values};
 use crate::error::ensure;
 use crate::runtime::simd::vectorized;
-use crate::runtime::{Run, memory};
+use crate::runtime::{Run, memory, memory_capacity};
 use crate::{Error, Result};
 
 /// Beyond these magnitudes the square of a difference overflows or vanishes.
@@ -113,16 +113,13 @@ impl<'a> Rows<'a> {
     /// False for a memory-mapped file so large that reading it at random would wait on the disk.
     /// With added rows it is read at random all the same.
     pub fn fit_in_memory(&self) -> bool {
-        self.len() <= 1 || !self.added.is_empty() || self.bytes() <= *memory::CAPACITY / 3 * 2
+        self.len() <= 1 || !self.added.is_empty() || self.bytes() <= capacity() / 3 * 2
     }
 
     /// How many rows to work on at once: all of them, or a quarter of the memory's worth.
     pub fn at_once(&self) -> usize {
-        let share = if self.fit_in_memory() {
-            1.0
-        } else {
-            *memory::CAPACITY as f64 / 4.0 / self.bytes() as f64
-        };
+        let share =
+            if self.fit_in_memory() { 1.0 } else { capacity() as f64 / 4.0 / self.bytes() as f64 };
         ((self.len() as f64 * share) as usize).max(1)
     }
 
@@ -203,8 +200,14 @@ impl<'a> Rows<'a> {
     }
 }
 
+/// A setting that can't be read was refused before any rows were checked.
+fn capacity() -> usize {
+    memory_capacity().unwrap_or(usize::MAX)
+}
+
 /// Tiny values are harmless, as in a table of probabilities, unless two rows differ in nothing else.
 fn refuse_vanishing_distances(matrix: &Matrix, run: &Run) -> Result<()> {
+    run.reserve(matrix.values.len() * size_of::<f64>())?;
     let cells = (0..matrix.values.len()).into_par_iter().map(|index| matrix.values.get(index));
     let flushed: Vec<f64> = cells.map(|v| if v.abs() < SMALLEST { 0.0 } else { v }).collect();
     let alike = Distinct::of(&Rows::trusted(Matrix::new(flushed, matrix.columns)?), run)?;

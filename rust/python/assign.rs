@@ -8,6 +8,7 @@ use super::arrays::{Array1, Array2, Floats};
 use super::execute::Control;
 use crate::assign::{self, Nearest};
 use crate::distance::Objects;
+use crate::runtime::memory;
 
 type Labels<'py> = PyReadonlyArray1<'py, i64>;
 
@@ -32,6 +33,7 @@ pub fn predict<'py>(
 ) -> PyResult<Array1<'py, i64>> {
     let (nearest, labels) = (nearest.nearest()?, labels.as_slice()?);
     let spacing = spacing.as_ref().map(|spacing| spacing.as_slice()).transpose()?;
+    memory::require(16 * nearest.indices.len())?;
     Ok(py.detach(|| assign::predict(nearest, labels, spacing))?.into_pyarray(py))
 }
 
@@ -80,6 +82,7 @@ pub fn mask_noise<'py>(
     labels: Labels<'py>,
     is_outlier: PyReadonlyArray1<'py, bool>,
 ) -> PyResult<(Array1<'py, i64>, Array1<'py, i64>)> {
+    memory::require(24 * labels.len())?;
     let (labels, sizes) = assign::mask_noise(labels.as_slice()?, is_outlier.as_slice()?)?;
     Ok((labels.into_pyarray(py), integers(py, sizes)))
 }

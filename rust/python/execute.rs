@@ -1,13 +1,14 @@
 //! Runs a call without the GIL, while the calling thread watches for Ctrl-C and reports progress.
 
 use std::num::NonZeroUsize;
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 
 use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 
-use crate::runtime::{Pool, Run, on_this_thread};
+use crate::runtime::{Pool, Run, adopt_this_thread};
 use crate::{Error, Result};
 
 /// A call that reads and writes fewer numbers than this is over before a thread would wake.
@@ -17,7 +18,7 @@ const SMALL_CALL: usize = 1 << 13;
 const POLL: Duration = Duration::from_millis(50);
 
 /// The number of threads, and a callback for progress.
-#[derive(FromPyObject)]
+#[derive(Default, FromPyObject)]
 pub struct Control(Option<NonZeroUsize>, Option<Py<PyAny>>);
 
 impl Control {
@@ -28,8 +29,9 @@ impl Control {
         size: usize,
         work: impl FnOnce(&Run) -> Result<T> + Send,
     ) -> PyResult<T> {
-        if size < SMALL_CALL && self.1.is_none() {
-            return Ok(py.detach(|| on_this_thread(|| work(&Run::default())))?);
+        let is_small = size < SMALL_CALL && self.1.is_none();
+        if is_small && adopt_this_thread() {
+            return Ok(py.detach(|| without_panics(|| work(&Run::default())))?);
         }
         let (sender, events) = mpsc::channel();
         let on_end = Announce(sender.clone());
@@ -38,13 +40,13 @@ impl Control {
             Some(_) => Run::observed(move |phase| _ = sender.send(Some(phase))),
             None => Run::default(),
         };
-        let pool = Pool::borrow(self.0)?;
-        let (mut result, run) = (Err(Error::Cancelled), &run);
+        let pool = Pool::borrow(if is_small { Some(NonZeroUsize::MIN) } else { self.0 })?;
+        let (mut result, run) = (Err(Error::Cancelled), &run.guarded()?);
         py.detach(|| {
             pool.threads().in_place_scope(|scope| {
                 scope.spawn(|_| {
                     let _on_end = on_end;
-                    result = work(run);
+                    result = without_panics(|| work(run));
                 });
                 self.watch(events, run).inspect_err(|_| run.cancel())
             })
@@ -79,7 +81,27 @@ impl Control {
     }
 }
 
-/// Tells the watcher that the work has ended, even by a panic.
+/// The input is read in place, and without the GIL. A write to it after its values were checked can
+/// break any invariant, and the price of ruling that out would be a copy of every input.
+fn without_panics<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| {
+        let text = payload.downcast_ref::<String>().map(String::as_str);
+        let cause = text.or(payload.downcast_ref::<&str>().copied()).unwrap_or("no message");
+        Err(Error::Invalid(format!(
+            "{}. If none did, this is a bug in graftwood, which RUST_BACKTRACE=1 locates: {cause}",
+            Error::Changed
+        )))
+    })
+}
+
+/// Panics become exceptions, so they are printed only for someone who asks for backtraces.
+pub fn quieten_panics() {
+    if std::env::var_os("RUST_BACKTRACE").is_none() {
+        panic::set_hook(Box::new(|_| ()));
+    }
+}
+
+/// Tells the watcher that the work has ended.
 struct Announce(mpsc::Sender<Option<&'static str>>);
 
 impl Drop for Announce {
@@ -92,7 +114,7 @@ impl From<Error> for PyErr {
     fn from(error: Error) -> Self {
         let message = error.to_string();
         match error {
-            Error::Invalid(_) => PyValueError::new_err(message),
+            Error::Invalid(_) | Error::Changed => PyValueError::new_err(message),
             Error::OutOfMemory { .. } => PyMemoryError::new_err(message),
             Error::Threads(_) => PyRuntimeError::new_err(message),
             Error::Cancelled => PyKeyboardInterrupt::new_err(message),

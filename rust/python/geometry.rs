@@ -34,7 +34,11 @@ pub fn distance_matrix<'py>(
     distances.into_pyarray(py).reshape(shape)
 }
 
+/// Each row's distinct object, and each object's neighbours and their distances.
+type AmongDistinct<'py> = (Array1<'py, u32>, Array2<'py, u32>, Array2<'py, f64>);
+
 #[pyfunction]
+#[expect(clippy::type_complexity, reason = "Python unpacks the tuple")]
 pub fn knn<'py>(
     py: Python<'py>,
     data: Data<'py>,
@@ -43,7 +47,7 @@ pub fn knn<'py>(
     queries: Option<Floats<'py>>,
     exact: Option<bool>,
     control: Control,
-) -> PyResult<(Array2<'py, i64>, Array2<'py, f64>, bool)> {
+) -> PyResult<(Array2<'py, i64>, Array2<'py, f64>, bool, Option<AmongDistinct<'py>>)> {
     let size = data.size() + queries.as_ref().map_or(0, |queries| queries.array().len());
     let (input, queries) = (data.input(metric)?, queries.as_ref().map(Floats::matrix).transpose()?);
     let found = control.execute(py, size.saturating_mul(1 + k / 8), |run| {
@@ -53,7 +57,16 @@ pub fn knn<'py>(
             None => neighbors::knn(&objects, k, search(exact), run),
         }
     })?;
-    Ok((table(py, found.indices, k)?, table(py, found.distances, k)?, found.exact))
+    let among_distinct = found.among_distinct.map(|among| {
+        let (k, (others, distances)) = (among.lists.k(), among.lists.into_entries());
+        PyResult::Ok((
+            among.vertices.into_pyarray(py),
+            table(py, others, k)?,
+            table(py, distances, k)?,
+        ))
+    });
+    let (indices, distances) = (table(py, found.indices, k)?, table(py, found.distances, k)?);
+    Ok((indices, distances, found.exact, among_distinct.transpose()?))
 }
 
 #[pyfunction]

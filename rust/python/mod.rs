@@ -21,6 +21,7 @@ static ALLOCATOR: HugePages = HugePages;
 
 #[pymodule]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    execute::quieten_panics();
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add("MAX_ROWS", crate::points::MAX_ROWS)?;
     module.add("METRICS", Metric::NAMED.map(|(name, _)| name))?;
@@ -42,6 +43,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(assign::mask_noise, module)?)?;
     module.add_function(wrap_pyfunction!(scores::compare, module)?)?;
     module.add_function(wrap_pyfunction!(available_threads, module)?)?;
+    module.add_function(wrap_pyfunction!(memory_capacity, module)?)?;
     module.add_class::<priority::Rounds>()?;
     module.add_class::<searcher::Searcher>()?;
     module.add_class::<tree::Tree>()?;
@@ -55,5 +57,10 @@ fn instruction_set() -> &'static str {
 
 #[pyfunction]
 fn available_threads() -> usize {
-    std::thread::available_parallelism().map_or(1, usize::from)
+    crate::runtime::cores().get()
+}
+
+#[pyfunction]
+fn memory_capacity() -> PyResult<usize> {
+    Ok(crate::runtime::memory_capacity()?)
 }

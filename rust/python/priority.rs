@@ -10,7 +10,7 @@ use super::tree::Tree;
 use crate::distance::{Metric, Objects};
 use crate::hierarchy::check_n_clusters;
 use crate::priority::{self, Alpha};
-use crate::runtime::on_this_thread;
+use crate::runtime::memory;
 use crate::spanning::SpanningTree;
 
 #[pyfunction]
@@ -20,12 +20,16 @@ pub fn priorities<'py>(
     weights: PyReadonlyArray1<'py, f64>,
     alpha: f64,
 ) -> PyResult<Array1<'py, f64>> {
+    let len = weights.len();
+    memory::require(16 * len)?;
     // An end that doesn't fit becomes one that no tree has, and is refused as such.
     let ends: Vec<u32> =
         edges.as_array().iter().map(|&end| end.try_into().unwrap_or(u32::MAX)).collect();
     let tree = SpanningTree { edges: ends.as_chunks().0.to_vec(), weights: weights.to_vec()? };
-    let priorities =
-        py.detach(|| on_this_thread(|| priority::priorities(&tree, Alpha::new(alpha)?)))?;
+    let priorities = Control::default().execute(py, len, |run| {
+        run.reserve_for_rows(len)?;
+        priority::priorities(&tree, Alpha::new(alpha)?)
+    })?;
     Ok(priorities.into_pyarray(py))
 }
 
@@ -69,6 +73,7 @@ impl Rounds {
         let (matrix, alpha) = (x.matrix()?, Alpha::new(alpha)?);
         let (columns, size) = (matrix.columns(), x.array().len());
         let rounds = control.execute(py, size, |run| {
+            run.reserve(size * size_of::<f64>())?;
             priority::Rounds::new(
                 &Objects::points(matrix, Metric::Euclidean, run)?,
                 n_clusters,
@@ -79,7 +84,12 @@ impl Rounds {
     }
 
     fn advance<'py>(&mut self, py: Python<'py>, control: Control) -> PyResult<Option<Round<'py>>> {
-        let Some(round) = control.execute(py, self.size, |run| self.rounds.advance(run))? else {
+        let played = control.execute(py, self.size, |run| {
+            run.reserve_for_rows(self.size / self.columns)?;
+            run.reserve(2 * self.size * size_of::<f64>())?;
+            self.rounds.advance(run)
+        })?;
+        let Some(round) = played else {
             return Ok(None);
         };
         Ok(Some((

@@ -14,6 +14,9 @@ pub fn compare(
     control: Control,
 ) -> PyResult<(f64, f64, f64, f64)> {
     let (truth, labels) = (truth.as_slice()?, labels.as_slice()?);
-    let found = control.execute(py, truth.len(), |run| scores::compare(truth, labels, run))?;
+    let found = control.execute(py, truth.len(), |run| {
+        run.reserve_for_rows(truth.len())?;
+        scores::compare(truth, labels, run)
+    })?;
     Ok((found.accuracy, found.adjusted_rand, found.rand, found.mirkin))
 }

@@ -6,6 +6,7 @@ use pyo3::prelude::*;
 
 use super::arrays::{Array1, Array2, table, widen};
 use crate::hierarchy::MergeTree;
+use crate::runtime::memory;
 
 #[pyclass(frozen, module = "graftwood._core")]
 pub struct Tree(pub MergeTree);
@@ -18,22 +19,23 @@ impl Tree {
         parents: PyReadonlyArray1<'_, u32>,
         steps: PyReadonlyArray1<'_, u32>,
     ) -> PyResult<Self> {
+        memory::require(16 * leaves.len())?;
         Ok(Self(MergeTree::from_arrays(leaves.to_vec()?, parents.to_vec()?, steps.to_vec()?)?))
     }
 
     #[getter]
-    fn leaves<'py>(&self, py: Python<'py>) -> Array1<'py, u32> {
-        self.0.leaves().to_pyarray(py)
+    fn leaves<'py>(&self, py: Python<'py>) -> PyResult<Array1<'py, u32>> {
+        copy(py, self.0.leaves())
     }
 
     #[getter]
-    fn parents<'py>(&self, py: Python<'py>) -> Array1<'py, u32> {
-        self.0.parents().to_pyarray(py)
+    fn parents<'py>(&self, py: Python<'py>) -> PyResult<Array1<'py, u32>> {
+        copy(py, self.0.parents())
     }
 
     #[getter]
-    fn steps<'py>(&self, py: Python<'py>) -> Array1<'py, u32> {
-        self.0.steps().to_pyarray(py)
+    fn steps<'py>(&self, py: Python<'py>) -> PyResult<Array1<'py, u32>> {
+        copy(py, self.0.steps())
     }
 
     #[getter]
@@ -46,6 +48,7 @@ impl Tree {
         py: Python<'py>,
         n_clusters: usize,
     ) -> PyResult<(Array1<'py, i64>, Array1<'py, i64>)> {
+        memory::require(48 * self.0.leaves().len())?;
         let (labels, sizes) = py.detach(|| {
             let cut = self.0.cut(n_clusters)?;
             widen(&cut.labels).map(|labels| (labels, cut.sizes))
@@ -55,6 +58,13 @@ impl Tree {
     }
 
     fn linkage<'py>(&self, py: Python<'py>) -> PyResult<Array2<'py, f64>> {
+        memory::require(64 * self.0.leaves().len())?;
         table(py, py.detach(|| self.0.linkage()).into_flattened(), 4)
     }
+}
+
+fn copy<'py>(py: Python<'py>, values: &[u32]) -> PyResult<Array1<'py, u32>> {
+    let mut copy = memory::zeros(values.len(), 1)?;
+    copy.copy_from_slice(values);
+    Ok(copy.into_pyarray(py))
 }

@@ -1,16 +1,19 @@
 //! Threads, cancellation, progress, memory and the choice of instruction set.
 
+mod capacity;
 pub(crate) mod memory;
 mod pages;
 mod pool;
 mod random;
+mod reserve;
 mod run;
 pub(crate) mod simd;
 pub(crate) mod sort;
 pub(crate) mod tasks;
 
+pub use capacity::memory_capacity;
 pub use pages::HugePages;
-pub use pool::{Pool, on_this_thread};
+pub use pool::{Pool, adopt_this_thread, cores};
 pub use random::Random;
 pub use run::Run;
 pub use simd::instruction_set;

@@ -4,11 +4,13 @@
 //! Rayon's global pool hangs in a forked child, so the Python package borrows a [`Pool`] instead.
 
 use std::num::NonZeroUsize;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use super::reserve::Claim;
 use crate::{Error, Result};
 
 /// Pools that no call is using, each with the id of the process that started its threads.
@@ -19,6 +21,15 @@ const MAX_IDLE: usize = 4;
 
 const CORES_KEPT_FOR: Duration = Duration::from_millis(20);
 
+/// Through these, joblib's workers, Slurm and others tell libraries how many threads to start.
+const THREAD_LIMITS: [&str; 2] = ["OMP_NUM_THREADS", "RAYON_NUM_THREADS"];
+
+/// A thread's stack, and what the system allocates for it as it starts.
+const THREAD_BYTES: usize = 3 << 20;
+
+/// Rayon never frees the 8 kB that adopting a thread takes, so only this many are adopted.
+const MAX_ADOPTED: usize = 32;
+
 /// Worker threads lent to one call, so that no call waits behind another's tasks.
 ///
 /// Borrowing and dropping take a lock for a moment. Don't let another thread fork meanwhile: the
@@ -26,18 +37,15 @@ const CORES_KEPT_FOR: Duration = Duration::from_millis(20);
 pub struct Pool(Option<ThreadPool>);
 
 impl Pool {
-    /// Borrows `threads` threads, at most and by default one per core that the process may use.
+    /// Borrows `threads` threads, but no more than there are [`cores`]. The default is one for each,
+    /// unless `OMP_NUM_THREADS` or `RAYON_NUM_THREADS` allows fewer.
     pub fn borrow(threads: Option<NonZeroUsize>) -> Result<Self> {
-        let cores = cores();
-        let threads = threads.map_or(cores, |asked| asked.min(cores)).get();
+        let asked = threads.or_else(|| THREAD_LIMITS.into_iter().filter_map(count_in).min());
+        let threads = cores().min(asked.unwrap_or(NonZeroUsize::MAX)).get();
         let mut idle = idle_pools();
         let pool = match idle.iter().position(|(_, pool)| pool.current_num_threads() == threads) {
             Some(found) => idle.remove(found).1,
-            None => ThreadPoolBuilder::new()
-                .num_threads(threads)
-                .thread_name(|index| format!("graftwood-{index}"))
-                .build()
-                .map_err(|error| Error::Threads(error.to_string()))?,
+            None => start(threads)?,
         };
         Ok(Self(Some(pool)))
     }
@@ -58,11 +66,31 @@ impl Drop for Pool {
     }
 }
 
-/// How many cores the affinity mask and a container's CPU quota allow.
+fn start(threads: usize) -> Result<ThreadPool> {
+    let is_limited = Claim::new(threads * THREAD_BYTES)?.is_some();
+    let builder = ThreadPoolBuilder::new().num_threads(threads);
+    let pool = builder.thread_name(|index| format!("graftwood-{index}")).build();
+    let pool = pool.map_err(|error| Error::Threads(error.to_string()))?;
+    if is_limited {
+        // A thread that starts after the memory is gone aborts the process.
+        pool.broadcast(|_| ());
+    }
+    Ok(pool)
+}
+
+/// The positive number in an environment variable. OpenMP allows a list, with the outermost first.
+fn count_in(variable: &str) -> Option<NonZeroUsize> {
+    std::env::var(variable).ok()?.split(',').next()?.trim().parse().ok()
+}
+
+/// How many cores the affinity mask and a container's CPU quota allow, or `GRAFTWOOD_CORES` says.
 ///
 /// Reading the quota takes longer than a small call, so an answer is kept for a moment.
-fn cores() -> NonZeroUsize {
+pub fn cores() -> NonZeroUsize {
     static LAST: Mutex<Option<(Instant, NonZeroUsize)>> = Mutex::new(None);
+    if let Some(given) = count_in("GRAFTWOOD_CORES") {
+        return given;
+    }
     let mut last = LAST.lock().unwrap_or_else(PoisonError::into_inner);
     last.take_if(|(asked, _)| asked.elapsed() > CORES_KEPT_FOR);
     let ask =
@@ -78,13 +106,11 @@ fn idle_pools() -> MutexGuard<'static, Vec<(u32, ThreadPool)>> {
     idle
 }
 
-/// Runs `work` with no other thread, for calls that take less time than waking one.
-///
-/// The calling thread becomes a rayon pool of one for the rest of its life.
-pub fn on_this_thread<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
-    if rayon::current_thread_index().is_none() {
-        let pool = ThreadPoolBuilder::new().num_threads(1).use_current_thread().build();
-        std::mem::forget(pool.map_err(|error| Error::Threads(error.to_string()))?);
-    }
-    work()
+/// Makes the calling thread a rayon pool of one for the rest of its life, for calls that take less
+/// time than waking another. Returns whether it is in a pool now.
+pub fn adopt_this_thread() -> bool {
+    static ADOPTED: AtomicUsize = AtomicUsize::new(0);
+    let adopt = || ThreadPoolBuilder::new().num_threads(1).use_current_thread().build();
+    rayon::current_thread_index().is_some()
+        || (ADOPTED.fetch_add(1, Relaxed) < MAX_ADOPTED && adopt().map(std::mem::forget).is_ok())
 }

@@ -2,7 +2,12 @@
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
+use super::reserve::Claim;
 use crate::{Error, Result};
+
+/// What a call may allocate between two checks: this much, and the second for each row.
+const BASE_RESERVE: usize = 4 << 20;
+const ROW_RESERVE: usize = 96;
 
 type PhaseObserver = Box<dyn Fn(&'static str) + Send + Sync>;
 
@@ -13,6 +18,7 @@ pub struct Run {
     done: AtomicUsize,
     total: AtomicUsize,
     observer: Option<PhaseObserver>,
+    claim: Option<Claim>,
 }
 
 impl Run {
@@ -21,14 +27,33 @@ impl Run {
         Self { observer: Some(Box::new(observer)), ..Self::default() }
     }
 
+    /// Under a limit on the process's memory, makes the call return [`Error::OutOfMemory`] where it
+    /// would abort. That takes [`HugePages`](super::HugePages) as the global allocator.
+    pub fn guarded(self) -> Result<Self> {
+        Ok(Self { claim: Claim::new(BASE_RESERVE)?, ..self })
+    }
+
+    /// Says that up to `bytes` more may be allocated between two checks.
+    pub(crate) fn reserve(&self, bytes: usize) -> Result<()> {
+        self.claim.as_ref().map_or(Ok(()), |claim| claim.grow(bytes))
+    }
+
+    /// Like [`Self::reserve`], for the few arrays with an item for each row that any step makes.
+    pub(crate) fn reserve_for_rows(&self, rows: usize) -> Result<()> {
+        self.reserve(rows * ROW_RESERVE)
+    }
+
     /// Makes the call return [`Error::Cancelled`] soon. Any thread may call this.
     pub fn cancel(&self) {
         self.cancelled.store(true, Relaxed);
     }
 
-    /// Fails once the run is cancelled. Long loops call this every few milliseconds.
+    /// Fails once the run is cancelled, or out of memory. Long loops call this every few milliseconds.
     pub fn check(&self) -> Result<()> {
-        if self.cancelled.load(Relaxed) { Err(Error::Cancelled) } else { Ok(()) }
+        if self.cancelled.load(Relaxed) {
+            return Err(Error::Cancelled);
+        }
+        self.claim.as_ref().map_or(Ok(()), Claim::check)
     }
 
     /// Starts a phase of `total` steps.

@@ -11,11 +11,11 @@ use rayon::prelude::*;
 
 use super::Edge;
 use super::hooks::number_trees;
-use crate::Result;
 use crate::distance::Points;
 use crate::neighbors::{Components, Index, NeighborLists, Tracker};
 use crate::runtime::tasks::{TASK, concat, select, select_below, select_in_tasks};
 use crate::runtime::{Run, memory};
+use crate::{Error, Result};
 
 const NOBODY: u32 = u32::MAX;
 
@@ -37,11 +37,11 @@ pub fn span(points: Points, tracker: &mut Tracker, run: &Run) -> Result<Vec<Edge
         let hopefuls = forest.hopefuls();
         forest.look_in_index(&index, &hopefuls, run)?;
         let exits = forest.choose_exits(&hopefuls);
-        forest.join(&exits, &mut edges);
+        forest.join(&exits, &mut edges)?;
         run.advance(edges.len() - before);
         run.check()?;
     }
-    Ok(edges)
+    if edges.len() == n - 1 { Ok(edges) } else { Err(Error::Changed) }
 }
 
 /// What a vertex knows of its nearest outsider.
@@ -178,7 +178,7 @@ impl<'a> Forest<'a> {
     }
 
     /// Adds the chosen edges to `edges`, and numbers the new components.
-    fn join(&mut self, exits: &[AtomicU32], edges: &mut Vec<Edge>) {
+    fn join(&mut self, exits: &[AtomicU32], edges: &mut Vec<Edge>) -> Result<()> {
         let exit = |label: u32| exits[label as usize].load(Relaxed);
         let target = |label: u32| match self.lookouts.get(exit(label) as usize) {
             Some(lookout) => self.labels[lookout.outsider as usize],
@@ -198,11 +198,14 @@ impl<'a> Forest<'a> {
             hooked.par_iter().with_min_len(TASK).map(|&label| self.edge_from(exit(label))),
         );
 
-        let (new_labels, count) = number_trees(&parents);
+        // With keys that hold still, every round joins something, and closes no cycle.
+        let joined = number_trees(&parents).filter(|_| !hooked.is_empty());
+        let (new_labels, count) = joined.ok_or(Error::Changed)?;
         let labels = self.labels.par_iter_mut().with_min_len(TASK);
         labels.for_each(|label| *label = new_labels[*label as usize]);
         self.n_components = count;
         self.resting = self.likely_largest();
+        Ok(())
     }
 
     /// The commonest label in a sample. A wrong guess costs only time.

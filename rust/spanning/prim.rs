@@ -20,7 +20,7 @@ pub fn span(space: &Space, distinct: &Distinct, run: &Run) -> Result<Vec<Edge>> 
     let n = distinct.len();
     run.phase("spanning tree", n * n / 2);
     // For each object outside the tree: its rank, and its least key into the tree and to whom.
-    let mut outside = Targets::new(space, distinct.first_rows());
+    let mut outside = Targets::new(space, distinct.first_rows())?;
     let mut ranks: Vec<u32> = (0..n as u32).collect();
     let (mut keys, mut partners) = (vec![f64::INFINITY; n], vec![0; n]);
     let new_buffers = || (vec![0.0; CHUNK], vec![0.0; space.width()]);
