@@ -6,11 +6,13 @@ import signal
 import dask
 import dask.array as da
 import numpy as np
+import pandas as pd
 import pytest
+import samples
 from distributed import Client, LocalCluster
 
 import graftwood as gw
-from graftwood._dask import exact, lists, search, shuffle
+from graftwood._dask import approximate, cells, exact, lists, shuffle
 from graftwood._dask.jobs import call, compute
 
 UNEVEN = (1, 700, 0, 45, 254, 500, 300, 200)
@@ -129,9 +131,62 @@ def test_approximate_search_gives_way_where_exact_is_cheap():
 
 
 def test_a_recall_out_of_reach_ends_in_exact_search(monkeypatch):
-    monkeypatch.setattr(search, "play_round", lambda blocks, lists, *_, **__: lists)
+    monkeypatch.setattr(approximate, "play_round", lambda blocks, lists, *_, **__: (lists, []))
     points = DATA["float32 in many columns"]
     assert_exact(gw.knn(chunked(points, 125), 5, exact=False), points, 5)
+
+
+@pytest.mark.parametrize("kind", samples.MIXTURES)
+def test_every_group_of_rows_has_good_recall(kind):
+    points, groups = samples.mixture(kind, 12_000)
+    found = gw.knn(chunked(points, 800), 10, exact=False)
+    assert min(samples.recall_of_each_group(found, points, groups)) >= 0.85
+
+
+@pytest.mark.parametrize(
+    ("columns", "declared", "real"),
+    [((4,), 500, 400), ((4,), 500, 600), ((4,), 0, 10), ((2, 2), 500, 400), ((2, 2), 500, 600)],
+)
+def test_blocks_that_are_not_as_declared_are_refused(columns, declared, real):
+    def block(block_id):
+        rows = real if block_id[0] == 1 else 500
+        return np.random.default_rng(block_id).normal(size=(rows, columns[0]))
+
+    X = da.map_blocks(block, chunks=((500, declared, 500), columns), meta=np.empty((0, 0)))
+    for use in gw.chameleon, lambda X: gw.knn(X, 3), lambda X: gw.knn(np.eye(4), 3, X):
+        with pytest.raises(ValueError, match=rf"shape \({real}, .*declares \({declared}, "):
+            use(X)
+
+
+def test_blocks_that_differ_between_evaluations_are_refused():
+    rng = np.random.default_rng(0)
+    X = chunked(DATA["blobs"], 500).map_blocks(
+        lambda block: block[rng.random(len(block)) < 0.8],
+        chunks=((np.nan,) * 4, (5,)),
+        meta=np.empty((0, 0)),
+    )
+    with pytest.raises(ValueError, match="persist"):
+        gw.knn(X, 3)
+
+
+def test_a_frame_may_have_a_column_of_booleans():
+    import dask.dataframe as dd
+
+    frame = pd.DataFrame(DATA["blobs"][:400], columns=[*"abcde"]).assign(f=lambda f: f.a > 20)
+    expected = gw.chameleon(frame, 4).labels.tolist()
+    lazy = dd.from_pandas(frame, npartitions=3)
+    for X in lazy, lazy.to_dask_array():
+        assert gw.chameleon(X, 4).labels.tolist() == expected
+
+
+def test_a_sample_may_be_drawn_from_billions_of_rows():
+    def block(first):
+        """Stands for 700 million rows, and stores none."""
+        return lists.Block(*(np.broadcast_to(first, (700_000_000, *more)) for more in ([], [2])))
+
+    (drawn,) = compute([cells.sample([call(block, first) for first in range(3)], 900, seed=0)])
+    assert len(drawn.rows) == 900
+    assert (abs(np.bincount(drawn.rows) - 300) < 60).all()
 
 
 @pytest.fixture(scope="module")
@@ -193,6 +248,20 @@ def test_a_worker_may_be_killed(client):
     client.wait_for_workers(2)
     assert len(killed) == 1
     assert killed[0] not in client.run(os.getpid).values()
+
+
+def test_a_lost_block_must_come_back_the_same(client):
+    def lose_all(phase, fraction):
+        if phase == "neighbours within cells":
+            client.restart_workers(list(client.scheduler_info()["workers"]))
+
+    def unseeded():
+        return np.random.default_rng().random((500, 2))
+
+    X = da.map_blocks(unseeded, chunks=((500,) * 4, (2,)), meta=np.empty((0, 0)))
+    with pytest.raises(ValueError, match="came out different"):
+        gw.knn(X, 3, progress=lose_all)
+    client.wait_for_workers(2)
 
 
 def test_the_data_may_exceed_a_workers_memory(client):

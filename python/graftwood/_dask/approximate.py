@@ -3,70 +3,71 @@
 In a round, each row goes to the cells of its few nearest centres, so two rows meet if they share
 any of them. The cells keep their size as the data grows, so a round's cost is linear. Each round
 draws new centres, which lets other pairs meet.
+
+A good mean recall says nothing of a small group of rows. So lists are sorted by two kinds of doubt
+and audited, and those that fail are completed by exact search. As in capture and recapture, a list
+is in doubt as far as the rounds disagree on it. It is also in doubt if its row is a stranger, whose
+neighbours are far nearer to others than to it: cells say little of where such a row should look.
 """
 
 from collections.abc import Sequence
 
 import numpy as np
 
+from graftwood._control import Callback
+from graftwood._dask.audit import MAX_DOUBT, SAMPLE_ROWS, Audit, is_untrusted
 from graftwood._dask.cells import Cells, divide, sample
+from graftwood._dask.exact import complete_some
 from graftwood._dask.jobs import Job, call, compute, persist
 from graftwood._dask.lists import Block, Lists, Question, merge, search
 from graftwood._dask.shuffle import Parcel, deliver
-from graftwood._types import Doubles
+from graftwood._types import AnyArray
 
 # For the same work, three cells a row found more neighbours than more rounds with fewer.
 OVERLAP = 3
 
-_RECALL = 0.95
-_SAMPLE_ROWS = 1000
-_LISTS_PER_MERGE = 32
+# A stranger's doubt rises by this much each time that its reach doubles.
+_DOUBT_PER_OCTAVE = 4
 
 
-class RecallCheck:
-    """The true neighbours of a sample of the rows, to hold lists against."""
-
-    def __init__(self, blocks: Sequence[Job[Block]], question: Question) -> None:
-        (self._drawn,) = persist([sample(blocks, _SAMPLE_ROWS, seed=0)])
-        # One more than k, since each row will find itself.
-        exactly = Question(question.k + 1, question.metric, exact=True)
-        found = [call(_search_for, self._drawn, block, exactly) for block in blocks]
-        while len(found) > 1:
-            starts = range(0, len(found), _LISTS_PER_MERGE)
-            found = [call(merge, *found[at : at + _LISTS_PER_MERGE]) for at in starts]
-        self._blocks = blocks
-        (self._truth,) = persist(found)
-
-    def passes(self, lists: Sequence[Job[Lists]]) -> bool:
-        """Whether the recall is high enough, by more than the sample's luck could explain."""
-        pairs = zip(self._blocks, lists, strict=True)
-        shares = np.concatenate(
-            compute(call(_recalls, self._drawn, self._truth, *pair) for pair in pairs)
-        )
-        return bool(shares.mean() - 3 * shares.std() / np.sqrt(len(shares)) >= _RECALL)
+def search_in_rounds(
+    blocks: Sequence[Job[Block]],
+    lists: list[Job[Lists]],
+    cells: Job[Cells],
+    question: Question,
+    visits: float,
+    report: Callback,
+) -> list[Job[Lists]] | None:
+    """Lists of high recall, or None if they cost more than exact search's `visits` for each row."""
+    audit = Audit(blocks, sample(blocks, SAMPLE_ROWS, seed=0), question)
+    n_rounds = max(2, int(visits / OVERLAP))
+    for number in range(1, n_rounds + 1):
+        report(f"neighbours, round {number}", 0)
+        lists, doubts = play_round(blocks, lists, question, seed=number)
+        if not audit.passes(lists):
+            continue
+        strangeness = [call(_strangeness, *pair) for pair in zip(blocks, lists, strict=True)]
+        audited = [is_untrusted(blocks, lists, compute(d), question) for d in (doubts, strangeness)]
+        untrusted = [np.flatnonzero(a | b) for a, b in zip(*audited, strict=True)]
+        share = sum(map(len, untrusted)) / sum(map(len, audited[0]))
+        if share * visits <= OVERLAP or number == n_rounds:
+            report("neighbours of doubtful rows", 0)
+            return complete_some(blocks, lists, untrusted, cells, question)
+    return None
 
 
 def play_round(
     blocks: Sequence[Job[Block]], lists: Sequence[Job[Lists]], question: Question, seed: int
-) -> list[Job[Lists]]:
-    """Improve the lists of the blocks' rows."""
+) -> tuple[list[Job[Lists]], list[Job[AnyArray]]]:
+    """Improve the lists of the blocks' rows, and say how much doubt each is in."""
     n_centres = OVERLAP * len(blocks)
     cells, n_cells = divide(blocks, n_centres, question.metric, overlap=OVERLAP, seed=seed)
     sent = [call(_address, block, home, cells) for home, block in enumerate(blocks)]
     answers = [call(_answer, parcel, question) for parcel in deliver(sent, range(n_cells))]
     returned = deliver(answers, range(len(blocks)))
-    return persist(call(_take_in, *pair) for pair in zip(lists, returned, strict=True))
-
-
-def _search_for(drawn: Block, block: Block, question: Question) -> Lists:
-    return search(block, question, drawn.points)[0]
-
-
-def _recalls(drawn: Block, truth: Lists, block: Block, lists: Lists) -> Doubles:
-    """For the block's rows in the sample, the share of their true neighbours that they list."""
-    _, in_sample, in_block = np.intersect1d(drawn.rows, block.rows, return_indices=True)
-    shares: Doubles = (lists.distances[in_block] <= truth.distances[in_sample, -1:]).mean(axis=1)
-    return shares
+    taken = [call(_take_in, *pair) for pair in zip(lists, returned, strict=True)]
+    kept = persist(result.item(part) for result in taken for part in (0, 1))
+    return kept[0::2], kept[1::2]
 
 
 def _address(block: Block, home: int, cells: Cells) -> Parcel:
@@ -80,10 +81,32 @@ def _answer(parcel: Parcel, question: Question) -> Parcel:
     return homes, rows, *search(Block(rows, points), question)[0]
 
 
-def _take_in(lists: Lists, parcel: Parcel) -> Lists:
+def _take_in(lists: Lists, parcel: Parcel) -> tuple[Lists, AnyArray]:
     """Merge the answers, of which each row has equally many."""
     _, rows, indices, distances = parcel
     if not len(rows):
-        return lists
+        return lists, np.empty(0, np.uint8)
     order = np.argsort(rows).reshape(len(lists.indices), -1)
-    return merge(lists, *(Lists(indices[answer], distances[answer]) for answer in order.T))
+    found = merge(*(Lists(indices[answer], distances[answer]) for answer in order.T))
+    merged = merge(lists, found)
+    return merged, _doubts(lists, found, merged)
+
+
+def _doubts(before: Lists, found: Lists, merged: Lists) -> AnyArray:
+    """The share of each merged list that only one of its two sources had, out of `MAX_DOUBT`."""
+    listed = np.sort(np.hstack([before.indices, found.indices, merged.indices]), axis=1)
+    in_all = ((listed[:, 2:] == listed[:, :-2]) & (listed[:, 2:] >= 0)).sum(axis=1)
+    k = merged.indices.shape[1]
+    doubts: AnyArray = np.ceil(MAX_DOUBT * (k - in_all) / k).astype(np.uint8)
+    return doubts
+
+
+def _strangeness(block: Block, lists: Lists) -> AnyArray:
+    """Each row's reach over the mean of its neighbours' in the same block, out of `MAX_DOUBT`."""
+    log_reach = np.log2(np.clip(lists.distances[:, -1], 1e-300, 1e300))
+    places = np.searchsorted(block.rows[:-1], lists.indices)
+    is_here = block.rows[places] == lists.indices
+    counts = is_here.sum(axis=1)
+    octaves = log_reach - (log_reach[places] * is_here).sum(axis=1) / np.maximum(counts, 1)
+    doubts = np.where(counts > 0, _DOUBT_PER_OCTAVE * octaves, MAX_DOUBT)
+    return np.clip(doubts, 0, MAX_DOUBT).astype(np.uint8)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graftwood._dask.jobs import Job, call, compute, persist
-from graftwood._dask.lists import THREADS, Block
+from graftwood._dask.lists import THREADS, Block, only
 from graftwood._distances import distance_matrix
 from graftwood._neighbors import knn
 from graftwood._types import Doubles, Floats, Integers
@@ -75,12 +75,20 @@ def divide(
 def sample(blocks: Sequence[Job[Block]], size: int, seed: int) -> Job[Block]:
     """Up to `size` rows, each as likely as any other."""
     sizes = compute(call(_n_rows, block) for block in blocks)
-    shares = np.random.default_rng(seed).multivariate_hypergeometric(sizes, min(size, sum(sizes)))
-    drawn = [
-        call(_draw, block, int(share), (seed, number))
-        for number, (block, share) in enumerate(zip(blocks, shares, strict=True))
-    ]
-    return call(_join, *drawn)
+    return take(blocks, draw(sizes, size, np.random.default_rng(seed)))
+
+
+def draw(sizes: Sequence[int], size: int, rng: np.random.Generator) -> list[Integers]:
+    """For blocks of some `sizes`, the places of up to `size` rows in all."""
+    starts = np.cumsum([0, *sizes])
+    chosen = np.sort(rng.choice(starts[-1], min(size, starts[-1]), replace=False))
+    by_block = np.split(chosen, np.searchsorted(chosen, starts[1:-1]))
+    return [places - start for places, start in zip(by_block, starts, strict=False)]
+
+
+def take(blocks: Sequence[Job[Block]], places: Sequence[Integers]) -> Job[Block]:
+    """The rows at some places of each block, as one block."""
+    return call(_join, *(call(only, *pair) for pair in zip(blocks, places, strict=True)))
 
 
 def in_row_order(rows: Integers, points: Floats) -> Block:
@@ -94,11 +102,6 @@ def _n_rows(block: Block) -> int:
 
 def _count(cells: Cells) -> int:
     return len(cells.centre_of)
-
-
-def _draw(block: Block, size: int, seed: tuple[int, int]) -> Block:
-    chosen = np.random.default_rng(seed).choice(len(block.rows), size, replace=False)
-    return Block(block.rows[chosen], block.points[chosen])
 
 
 def _join(*blocks: Block) -> Block:

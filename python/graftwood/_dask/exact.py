@@ -6,7 +6,7 @@ import numpy as np
 
 from graftwood._dask.cells import Cells
 from graftwood._dask.jobs import Job, call, compute, persist
-from graftwood._dask.lists import Block, Lists, Question, merge_at, search
+from graftwood._dask.lists import Block, Lists, Question, merge_at, only, search
 from graftwood._types import Integers
 
 # Limits the table of distances from rows to centres that a worker holds at once.
@@ -38,6 +38,20 @@ def visit_cells(
             found = call(_visit, askers[own], found, cells, own, other, targets[other], question)
         complete.append(found)
     return persist(complete)
+
+
+def complete_some(
+    blocks: Sequence[Job[Block]],
+    lists: Sequence[Job[Lists]],
+    places: Sequence[Integers],
+    cells: Job[Cells],
+    question: Question,
+) -> list[Job[Lists]]:
+    """Like `visit_cells` among the blocks, for only the rows at some places of each."""
+    askers = persist(call(only, *pair) for pair in zip(blocks, places, strict=True))
+    theirs = persist(call(only, *pair) for pair in zip(lists, places, strict=True))
+    found = visit_cells(askers, blocks, theirs, cells, question)
+    return persist(call(merge_at, *each) for each in zip(lists, places, found, strict=True))
 
 
 def _count_visitors(askers: Block, lists: Lists, cells: Cells, own: int, stride: int) -> Integers:

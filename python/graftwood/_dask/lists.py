@@ -1,6 +1,6 @@
 """What a worker does with blocks of rows: search one, and merge what several searches found."""
 
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -34,6 +34,13 @@ class Question(NamedTuple):
     exact: bool | Literal["auto"]
 
 
+_Rows = TypeVar("_Rows", Block, Lists)
+
+
+def only(rows: _Rows, places: Integers) -> _Rows:
+    return type(rows)(rows[0][places], rows[1][places])
+
+
 def no_neighbors(n_rows: int, k: int) -> Lists:
     return Lists(np.full((n_rows, k), -1, np.int64), np.full((n_rows, k), np.inf))
 
@@ -65,7 +72,7 @@ def merge(first: Lists, *others: Lists) -> Lists:
 def merge_at(lists: Lists, places: Integers, *found: Lists) -> Lists:
     """Like `merge`, where only the rows at `places` have found more."""
     indices, distances = lists.indices.copy(), lists.distances.copy()
-    indices[places], distances[places] = merge(Lists(indices[places], distances[places]), *found)
+    indices[places], distances[places] = merge(only(lists, places), *found)
     return Lists(indices, distances)
 
 

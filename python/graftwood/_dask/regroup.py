@@ -5,6 +5,7 @@ Identical rows fall in the same cell, so each cell can find its copies alone.
 
 import math
 import re
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -16,7 +17,7 @@ from graftwood import _core
 from graftwood._arrays import as_points
 from graftwood._dask import is_array
 from graftwood._dask.cells import Cells, in_row_order
-from graftwood._dask.jobs import Job, call, chunks_of, persist
+from graftwood._dask.jobs import Job, call, chunks_of, compute, persist
 from graftwood._dask.lists import THREADS, Block
 from graftwood._dask.shuffle import Parcel, deliver
 from graftwood._types import Integers
@@ -48,7 +49,11 @@ def by_rows(array: Any, name: str) -> Any:
         array = array.copy().compute_chunk_sizes()
     if not 0 < array.shape[0] <= _core.MAX_ROWS:
         raise ValueError(f"{name} has {array.shape[0]} rows, but needs 1 to {_core.MAX_ROWS}")
-    return array if array.numblocks[1] == 1 else array.rechunk({0: "auto", 1: -1})
+    if array.numblocks[1] == 1:
+        return array
+    # Rechunking would cut a block of the wrong shape to size without a word.
+    checked = array.map_blocks(_require_declared, name, meta=array._meta)
+    return checked.rechunk({0: "auto", 1: -1})
 
 
 def count_cells(array: Any, k: int) -> int:
@@ -61,12 +66,16 @@ def count_cells(array: Any, k: int) -> int:
 def read(array: Any, metric: str, name: str) -> Rows:
     """Check each chunk, and set aside the copies within it."""
     starts = np.cumsum([0, *array.chunks[0]]).tolist()
+    chunks = zip(chunks_of(array), starts, array.chunks[0], strict=False)
     checked = [
-        call(_read_chunk, chunk, start, metric, name)
-        for chunk, start, size in zip(chunks_of(array), starts, array.chunks[0], strict=False)
-        if size
+        call(_read_chunk, chunk, start, (size, array.shape[1]), metric, name)
+        for chunk, start, size in chunks
     ]
-    return _kept(starts[-1], checked, [])
+    rows = _kept(starts[-1], checked, [])
+    # Dask evaluates a chunk again when a worker is lost, and the work so far rests on the first.
+    pairs = zip(rows.blocks, compute(call(_checksum, block) for block in rows.blocks), strict=True)
+    same = persist(call(_require_same, block, checksum, name) for block, checksum in pairs)
+    return Rows(rows.n_rows, same, rows.copies)
 
 
 def regroup(rows: Rows, cells: Job[Cells], n_cells: int, metric: str) -> Rows:
@@ -82,7 +91,39 @@ def _kept(
     return Rows(n_rows, kept[0::2], copies + kept[1::2])
 
 
-def _read_chunk(chunk: Any, start: int, metric: str, name: str) -> tuple[Block, Integers]:
+def _require_declared(block: Any, name: str, block_info: Any = None) -> Any:
+    _require_shape(
+        block, tuple(end - start for start, end in block_info[0]["array-location"]), name
+    )
+    return block
+
+
+def _require_shape(block: Any, declared: tuple[int, ...], name: str) -> None:
+    if np.shape(block) != declared:
+        raise ValueError(
+            f"a block of {name} has the shape {np.shape(block)}, but the array declares {declared}."
+            " If its blocks differ from one evaluation to the next, call persist() on it; if its "
+            "chunks are declared wrongly, call compute_chunk_sizes()"
+        )
+
+
+def _checksum(block: Block) -> int:
+    return zlib.crc32(block.points.data, zlib.crc32(block.rows.data))
+
+
+def _require_same(block: Block, checksum: int, name: str) -> Block:
+    if _checksum(block) != checksum:
+        raise ValueError(
+            f"a block of {name} was lost, and came out different when it was evaluated again; "
+            "seed its random steps, or write it to storage first"
+        )
+    return block
+
+
+def _read_chunk(
+    chunk: Any, start: int, shape: tuple[int, int], metric: str, name: str
+) -> tuple[Block, Integers]:
+    _require_shape(chunk, shape, name)
     try:
         points = as_points(chunk, name)
         return _without_copies(Block(np.arange(start, start + len(points)), points), metric)

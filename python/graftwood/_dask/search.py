@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from graftwood._checks import PRECOMPUTED
 from graftwood._control import Callback
-from graftwood._dask.approximate import OVERLAP, RecallCheck, play_round
+from graftwood._dask.approximate import OVERLAP, search_in_rounds
 from graftwood._dask.cells import STRAIGHT_METRICS, Cells, divide
 from graftwood._dask.exact import count_visitors, visit_cells
 from graftwood._dask.gather import first_copies, gather, link_copies, spell_out_copies
@@ -15,10 +17,13 @@ from graftwood._dask.jobs import Job, call, compute, persist
 from graftwood._dask.lists import Block, Lists, Question, search
 from graftwood._dask.regroup import Rows, by_rows, count_cells, read, regroup
 from graftwood._neighbors import Neighbors
+from graftwood._repeats import AmongDistinct
 
 # A round takes each row to OVERLAP cells. While exact search has it visit no more than these, exact
 # search is about as fast, or for "auto" not many times slower.
 _CHEAP_VISITS = {False: OVERLAP, "auto": 3 * OVERLAP, True: math.inf}
+# Within a cell that is large enough for approximate search, a round is far cheaper than a visit.
+_CHEAP_VISITS_TO_LARGE_CELLS = 0.25
 _ROWS_TO_JUDGE_A_CELL = 200
 
 
@@ -26,8 +31,11 @@ def of_rows(X: Any, question: Question, report: Callback) -> Neighbors:
     X = by_rows(X, "X")
     _check_k(question.k, len(X), len(X) - 1)
     rows, lists, exact = _search_rows(X, question, report)
-    spell_out_copies(lists, first_copies(rows), None)
-    return Neighbors(*lists, exact=exact)
+    firsts = first_copies(rows)
+    has_copies = (firsts != np.arange(len(firsts))).any()
+    among = AmongDistinct.of_first_copies(firsts, *lists) if has_copies else None
+    spell_out_copies(lists, firsts, None)
+    return Neighbors._found(*lists, exact=exact, among_distinct=among)
 
 
 def of_distinct_rows(X: Any, question: Question, report: Callback) -> Neighbors:
@@ -79,35 +87,18 @@ def _search_rows(X: Any, question: Question, report: Callback) -> tuple[Rows, Li
     stride = max(1, rows.n_rows // (_ROWS_TO_JUDGE_A_CELL * len(blocks)))
     visits = count_visitors(blocks, lists, cells, stride).sum() * stride / rows.n_rows
 
-    if not cells_are_exact or visits > _CHEAP_VISITS[question.exact]:
-        # Data with no structure to find would need more rounds than exact search costs.
-        n_rounds = max(2, int(visits / OVERLAP))
-        if improved := _search_approximately(blocks, lists, question, n_rounds, report):
+    cheap = _CHEAP_VISITS[question.exact] if cells_are_exact else _CHEAP_VISITS_TO_LARGE_CELLS
+    if visits > cheap:
+        if improved := search_in_rounds(blocks, lists, cells, question, visits, report):
             return rows, gather(rows, improved, question.k, partial(report, "gathering")), False
         if not cells_are_exact:
-            lists, _ = _search_each(blocks, question._replace(exact=True))
+            lists, cells_are_exact = _search_each(blocks, question._replace(exact=True))
     lists = visit_cells(blocks, blocks, lists, cells, question)
-    return rows, gather(rows, lists, question.k, partial(report, "neighbours across cells")), True
+    gathered = gather(rows, lists, question.k, partial(report, "neighbours across cells"))
+    return rows, gathered, cells_are_exact
 
 
 def _search_each(blocks: Sequence[Job[Block]], question: Question) -> tuple[list[Job[Lists]], bool]:
     searches = [call(search, block, question) for block in blocks]
     kept = persist(searched.item(part) for searched in searches for part in (0, 1))
     return kept[0::2], all(compute(kept[1::2]))
-
-
-def _search_approximately(
-    blocks: Sequence[Job[Block]],
-    lists: list[Job[Lists]],
-    question: Question,
-    n_rounds: int,
-    report: Callback,
-) -> list[Job[Lists]] | None:
-    """Lists of high recall, or None if `n_rounds` don't give them."""
-    check = RecallCheck(blocks, question)
-    for number in range(1, n_rounds + 1):
-        if check.passes(lists):
-            return lists
-        report(f"neighbours, round {number}", 0)
-        lists = play_round(blocks, lists, question, seed=number)
-    return lists if check.passes(lists) else None
