@@ -43,5 +43,5 @@ $(VENV)/.built: $(VENV)/.created pyproject.toml $(RUST_SOURCES)
 	touch $@
 
 $(VENV)/.tools: $(VENV)/.created pyproject.toml | $(VENV)/.built
-	$(ACTIVATE) pip install --quiet --no-build-isolation --group dev --editable ".[cli,dask,plot,sklearn]"
+	$(ACTIVATE) pip install --quiet --no-build-isolation --group dev --editable ".[cli,dask,plot,report,sklearn]"
 	touch $@

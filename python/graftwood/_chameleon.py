@@ -6,7 +6,7 @@ from graftwood import _checks, _core, _dask
 from graftwood._arrays import column_names, read_only
 from graftwood._clustering import Clustering
 from graftwood._control import Control, Progress
-from graftwood._fit import Features, Fit, Outliers
+from graftwood._fit import Features, Fit, Outliers, Recipe
 from graftwood._neighbors import Neighbors, to_cluster
 from graftwood._rules import Adaptive, Rule
 from graftwood._types import Table
@@ -86,5 +86,6 @@ def chameleon(
         suggested_cuts=tuple(found["suggested_cuts"]),
         merge_scores=found["merge_scores"],
         outliers=Outliers(found["outlier_scores"], found["is_outlier"], found["spacing"]),
+        recipe=Recipe(rule._for_core(), n_neighbors, max_part_fraction),
     )
     return Clustering(fit, found["n_clusters"], noise=noise)

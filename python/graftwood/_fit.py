@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -58,6 +59,15 @@ class Outliers:
     spacing: Doubles
 
 
+class Recipe(NamedTuple):
+    """What it takes to fit other rows in the same way."""
+
+    # As the core takes it, or ("priority", alpha).
+    rule: tuple[Any, ...]
+    n_neighbors: int | None = None
+    max_part_fraction: float | None = None
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Fit:
     method: str
@@ -72,6 +82,8 @@ class Fit:
     # The score, RI and RC of the tree's last merges.
     merge_scores: Doubles = field(default_factory=lambda: np.empty((0, 3)))
     outliers: Outliers | None = None
+    # None if the file that it came from does not say.
+    recipe: Recipe | None = None
 
     @cached_property
     def n_rows(self) -> int:

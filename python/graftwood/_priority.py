@@ -10,7 +10,7 @@ from graftwood import _checks, _core
 from graftwood._arrays import as_points, column_names, contiguous, read_only
 from graftwood._clustering import Clustering
 from graftwood._control import Control, Progress
-from graftwood._fit import Features, Fit
+from graftwood._fit import Features, Fit, Recipe
 from graftwood._spanning import SpanningTree
 from graftwood._types import Doubles, Integers
 
@@ -61,6 +61,7 @@ def priority_mst(
         tree=tree,
         points=points,
         features=Features(column_names(X)),
+        recipe=Recipe(("priority", alpha)),
     )
     return Clustering(fit, n_clusters, noise=False)
 

@@ -6,6 +6,7 @@ ignore those that they don't know. Any other change needs a new version, and a f
 
 import math
 import os
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -16,7 +17,7 @@ import numpy as np
 
 from graftwood import _checks, _core
 from graftwood._arrays import contiguous, read_only
-from graftwood._fit import Features, Fit, Outliers
+from graftwood._fit import Features, Fit, Outliers, Recipe
 from graftwood._types import AnyArray
 
 if TYPE_CHECKING:
@@ -58,6 +59,9 @@ def encode(fit: Fit, n_clusters: int, noise: bool) -> dict[str, AnyArray]:
         values["outlier_scores"] = fit.outliers.scores
         values["is_outlier"] = fit.outliers.flags
         values["spacing"] = fit.outliers.spacing
+    if fit.recipe is not None:
+        (values["rule"], *of_rule), *of_graph = fit.recipe
+        values["parameters"] = np.array([*of_rule, *of_graph], np.float64)
     return {name: np.asarray(value) for name, value in values.items() if value is not None}
 
 
@@ -90,6 +94,7 @@ def decode(arrays: Mapping[str, "AnyArray | Stored"]) -> tuple[Fit, int, bool]:
         suggested_cuts=tuple(zip(levels.tolist(), scores.tolist(), strict=True)),
         merge_scores=saved.array("merge_scores", np.float64, at_most_rows, 3),
         outliers=saved.outliers(len(leaves)),
+        recipe=saved.recipe(),
     )
     n_clusters = _checks.count("n_clusters", saved.array("n_clusters", np.int64).item())
     return fit, n_clusters, saved.array("noise", np.bool_).item()
@@ -182,7 +187,10 @@ class _Saved:
         has_type = np.can_cast(array.dtype, dtype) and 0 < array.dtype.itemsize <= _MAX_TEXT_BYTES
         if not (has_shape and has_type):
             raise ValueError(f"its array {name!r} can't be {array.dtype} of shape {array.shape}")
-        return read_only(contiguous(np.asarray(array), dtype))
+        values = contiguous(np.asarray(array), dtype)
+        if dtype is np.str_ and (values.reshape(-1).view(np.uint32) > sys.maxunicode).any():
+            raise ValueError(f"its array {name!r} holds something other than text")
+        return read_only(values)
 
     def points(self, rows: int) -> AnyArray | None:
         if "points" not in self.arrays:
@@ -203,6 +211,17 @@ class _Saved:
             fill = self.array("column_fill", np.float64, columns)
         sources, categories = texts("column_sources"), texts("column_categories")
         return Features(texts("column_names"), shift, scale, sources, categories, fill)
+
+    def recipe(self) -> Recipe | None:
+        if "rule" not in self.arrays:
+            return None
+        *of_rule, n_neighbors, max_part_fraction = (
+            None if math.isnan(value) else int(value) if value.is_integer() else value
+            for value in self.array("parameters", np.float64, range(3, 5)).tolist()
+        )
+        return Recipe(
+            (self.array("rule", np.str_).item(), *of_rule), n_neighbors, max_part_fraction
+        )
 
     def outliers(self, rows: int) -> Outliers | None:
         if "outlier_scores" not in self.arrays:
