@@ -1,7 +1,9 @@
 """Threads, fork, Ctrl-C, progress and limits on memory."""
 
 import os
+import shutil
 import signal
+import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -201,6 +203,40 @@ except ValueError as error:
     assert int(python(code, GRAFTWOOD_MEMORY="4G")) == 4 << 30
 
 
+def python_with_files(code, mounts):
+    """Run code where some of the system's files are replaced, for that process alone."""
+    private = ["unshare", "--map-root-user", "--mount"]
+    if not shutil.which("unshare") or subprocess.run([*private, "true"]).returncode:
+        pytest.skip("needs a mount namespace")
+    script = "".join(f"mount --bind {ours} {theirs} && " for theirs, ours in mounts.items())
+    command = [*private, "sh", "-c", script + 'exec "$0" -c "$1"', sys.executable, code]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=300)
+    if done.stderr.startswith("mount:"):
+        pytest.skip(done.stderr)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.strip()
+
+
+@on_linux
+def test_an_empty_meminfo_does_no_harm():
+    code = """
+import numpy as np, graftwood as gw
+print(gw.knn(np.random.default_rng(0).random((500, 40)), 3).exact)
+"""
+    assert python_with_files(code, {"/proc/meminfo": "/dev/null"}) == "True"
+
+
+@on_linux
+def test_the_limit_of_an_enclosing_control_group_is_followed(tmp_path):
+    (tmp_path / "cgroup").write_text("0::/job/step\n")
+    (tmp_path / "job/step").mkdir(parents=True)
+    (tmp_path / "job/step/memory.max").write_text("max\n")
+    (tmp_path / "job/memory.max").write_text("300000000\n")
+    mounts = {"/sys/fs/cgroup": tmp_path, "/proc/$$/cgroup": tmp_path / "cgroup"}
+    code = "import graftwood as gw; print(gw._core.memory_capacity())"
+    assert python_with_files(code, mounts) == "300000000"
+
+
 @on_linux
 @pytest.mark.parametrize(("limit", "usage"), [("RLIMIT_DATA", "VmData"), ("RLIMIT_AS", "VmSize")])
 @pytest.mark.parametrize(
@@ -239,7 +275,7 @@ def spoil(X, value, delay):
     time.sleep(delay)
     X[::3] = value
 
-signal.alarm(100)  # Ends a call that hangs.
+signal.alarm(60)  # Ends a call that hangs.
 for value in np.nan, np.inf, 5.0:
     for delay in np.geomspace(2e-4, 3e-2, 10):
         X = rng.random(({60_000 // columns}, {columns}))

@@ -41,7 +41,8 @@ impl Control {
             None => Run::default(),
         };
         let pool = Pool::borrow(if is_small { Some(NonZeroUsize::MIN) } else { self.0 })?;
-        let (mut result, run) = (Err(Error::Cancelled), &run.guarded()?);
+        let run = run.guarded(pool.threads().current_num_threads())?;
+        let (mut result, run) = (Err(Error::Cancelled), &run);
         py.detach(|| {
             pool.threads().in_place_scope(|scope| {
                 scope.spawn(|_| {

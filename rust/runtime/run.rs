@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use super::reserve::Claim;
 use crate::{Error, Result};
 
-/// What a call may allocate between two checks: this much, and the second for each row.
-const BASE_RESERVE: usize = 4 << 20;
+/// What a call may allocate between two checks: this much for each thread, and for each row.
+const THREAD_RESERVE: usize = 4 << 20;
 const ROW_RESERVE: usize = 96;
 
 type PhaseObserver = Box<dyn Fn(&'static str) + Send + Sync>;
@@ -29,8 +29,8 @@ impl Run {
 
     /// Under a limit on the process's memory, makes the call return [`Error::OutOfMemory`] where it
     /// would abort. That takes [`HugePages`](super::HugePages) as the global allocator.
-    pub fn guarded(self) -> Result<Self> {
-        Ok(Self { claim: Claim::new(BASE_RESERVE)?, ..self })
+    pub fn guarded(self, threads: usize) -> Result<Self> {
+        Ok(Self { claim: Claim::new((threads + 1) * THREAD_RESERVE)?, ..self })
     }
 
     /// Says that up to `bytes` more may be allocated between two checks.

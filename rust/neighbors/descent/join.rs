@@ -51,13 +51,12 @@ pub fn join_all<'a>(
                     let next = circle((number + 1).min(count - 1));
                     join.run(simd, circle(number), next, &mut offers);
                 });
-                offers
+                run.check().map(|()| offers)
             },
         );
-        let offers: Vec<_> = offers.collect();
+        let offers: Vec<_> = offers.collect::<Result<_>>()?;
         accept(lists, &offers);
         run.advance(end - start);
-        run.check()?;
     }
     let pairs =
         (0..count).map(circle).map(|Circle { new, old }| new.len() * (new.len() / 2 + old.len()));
