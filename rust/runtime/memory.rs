@@ -6,17 +6,18 @@ use bytemuck::{Pod, Zeroable};
 use rayon::prelude::*;
 
 use super::pages::prefer_huge_pages;
-use super::reserve::{Claim, fallibly};
+use super::reserve;
 use super::tasks::TASK;
 use crate::{Error, Result};
 
 /// Fails unless a limit on memory leaves room for `bytes`. For work too short to check a [`Run`].
 ///
 /// [`Run`]: super::Run
+#[cfg(feature = "python")]
 pub fn require(bytes: usize) -> Result<()> {
     /// Less than this is likelier to come from memory that the allocator has already.
     const SMALL: usize = 1 << 16;
-    if bytes < SMALL { Ok(()) } else { Claim::new(bytes).map(drop) }
+    if bytes < SMALL { Ok(()) } else { reserve::Claim::new(bytes).map(drop) }
 }
 
 /// `rows * columns` zeros, or [`Error::OutOfMemory`]. No page is touched until it is written.
@@ -24,7 +25,7 @@ pub fn zeros<T: Zeroable>(rows: usize, columns: usize) -> Result<Vec<T>> {
     let bytes = rows as u128 * columns as u128 * size_of::<T>() as u128;
     let mut array: Vec<T> = rows
         .checked_mul(columns)
-        .and_then(|len| fallibly(|| bytemuck::try_zeroed_vec(len).ok()))
+        .and_then(|len| reserve::fallibly(|| bytemuck::try_zeroed_vec(len).ok()))
         .ok_or(Error::OutOfMemory { bytes })?;
     prefer_huge_pages(array.as_mut_ptr().cast(), bytes as usize);
     Ok(array)
@@ -35,7 +36,7 @@ pub fn zeros<T: Zeroable>(rows: usize, columns: usize) -> Result<Vec<T>> {
 /// All threads write them. [`zeros`] would use one for a type that is aligned to cache lines.
 pub fn filled<T: Copy + Send>(len: usize, value: T) -> Result<Vec<T>> {
     let (mut array, bytes) = (Vec::<T>::new(), len as u128 * size_of::<T>() as u128);
-    fallibly(|| array.try_reserve_exact(len).ok()).ok_or(Error::OutOfMemory { bytes })?;
+    reserve::fallibly(|| array.try_reserve_exact(len).ok()).ok_or(Error::OutOfMemory { bytes })?;
     prefer_huge_pages(array.as_mut_ptr().cast(), bytes as usize);
     array.par_extend(rayon::iter::repeat_n(value, len).with_min_len(TASK));
     Ok(array)

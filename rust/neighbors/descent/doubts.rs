@@ -1,11 +1,13 @@
 //! Finds the lists that can't be trusted. A mean recall says nothing of a small group of rows.
 //!
-//! NN-descent fails a row in three ways, and each leaves its own trace in the row's list:
+//! NN-descent fails a row in four ways, and each leaves its own trace in the row's list:
 //!
 //! - The list is *blurred*: the sketch's rounding, and not the data, chose its last entries.
 //! - It is *loose*: few paths lead to its entries, so probably none led to some true neighbours.
 //! - It is a *stranger's*: its entries are far nearer to each other than to the row, so they say
 //!   nothing of what else lies as near to it.
+//! - It is *flat*: its keys are all alike, as in a large group of high dimension, where a
+//!   neighbour's neighbour is hardly nearer than any other row.
 
 use rayon::prelude::*;
 
@@ -19,23 +21,29 @@ use crate::distance::Points;
 use crate::distance::kernel::{Squares, pair_key};
 use crate::runtime::Run;
 use crate::runtime::simd::vectorized;
-use crate::runtime::tasks::{TASK, select_below};
+use crate::runtime::sort::order_by;
+use crate::runtime::tasks::{TASK, gather, select_below};
 
 /// Noise of this share of the spread of a list's far half costs it about a tenth of its recall.
 const BLUR: f32 = 0.4;
 
-/// A list is loose if fewer paths than this lead to a typical entry of its far half. As in the
-/// Good-Turing estimate, what was only just found tells how much was not.
-const FEW_PATHS: f64 = 0.55;
+/// A list is loose if few paths lead to the entries of its far half. As in the Good-Turing estimate,
+/// what was only just found tells how much was not. This is the least mean of `ln(1 + paths)` for a
+/// list that the last round left alone, and for one that it replaced entirely.
+const FEW_PATHS: (f64, f64) = (0.2, 2.2);
 
 /// A stranger's key to a neighbour is this many times the last in that neighbour's own list.
 const STRANGE: f32 = 4.0;
 
-/// Strangers are audited in this many strata, from the least strange to the most.
+/// An audit sorts lists into at most this many strata, and searches this many rows of each.
 const STRATA: usize = 8;
+const AUDITED: usize = 32;
+
+/// An audit of no more lists than this costs nearly as much as searching them all.
+const FEW_LISTS: usize = 4 * STRATA * AUDITED;
 
 /// A stratum is trusted if its sample has this recall.
-const STRATUM_RECALL: f64 = 0.93;
+const STRATUM_RECALL: f64 = 0.87;
 
 /// Lists of vertices, of which the first `k` entries are wanted.
 #[derive(Clone, Copy)]
@@ -89,9 +97,12 @@ impl Judge<'_> {
     fn is_loose(&self, vertex: u32, links: &Links, marks: &mut Marks) -> bool {
         marks.clear();
         links.introducers(self.lists, vertex).for_each(|via| _ = marks.insert(via));
-        let far_half = &self.lists.list(vertex)[self.k / 2..self.k];
-        // The geometric mean of one more than the paths. Most lists pass within a few entries.
-        let mut allowance = libm::pow(1.0 + FEW_PATHS, far_half.len() as f64);
+        let list = &self.lists.list(vertex)[..self.k];
+        let far_half = &list[self.k / 2..];
+        let replaced = list.iter().filter(|entry| entry.is_new()).count() as f64 / self.k as f64;
+        let least_mean = FEW_PATHS.0 + (FEW_PATHS.1 - FEW_PATHS.0) * replaced;
+        // Most lists use this up within a few entries.
+        let mut allowance = libm::exp(least_mean * far_half.len() as f64);
         far_half.iter().all(|entry| {
             let paths = links.of(self.lists, entry.vertex()).filter(|&via| marks.contains(via));
             allowance /= 1.0 + paths.count() as f64;
@@ -105,23 +116,47 @@ impl Judge<'_> {
             let last = self.lists.list(vertex)[self.k - 1];
             last.key() / self.lists.bound(last.vertex())
         };
-        let mut strangers = select_below(excused.len(), |vertex| {
+        let strangers = select_below(excused.len(), |vertex| {
             !excused[vertex as usize] && strangeness(vertex) > STRANGE
         });
-        // Searching so few costs little more than auditing them.
-        if strangers.len() <= 2 * sample::LEN {
-            return Ok(strangers);
+        self.audit(strangers, strangeness, run)
+    }
+
+    /// The vertices that are not `excused`, and whose lists are as flat as some with poor recall.
+    pub fn too_flat(&self, excused: &[bool], run: &Run) -> Result<Vec<u32>> {
+        let flatness = |vertex: u32| {
+            let keys = self.lists.list(vertex).iter().map(|entry| entry.key());
+            keys.skip(self.lists.len / 2).sum::<f32>() / self.lists.bound(vertex)
+        };
+        self.audit(select_below(excused.len(), |vertex| !excused[vertex as usize]), flatness, run)
+    }
+
+    /// Sorts `vertices` into strata by their `doubt`, and returns those whose strata fail.
+    ///
+    /// Each stratum is half the size of the one before, so a small group fills one of the last.
+    fn audit(
+        &self,
+        vertices: Vec<u32>,
+        doubt: impl Fn(u32) -> f32 + Sync,
+        run: &Run,
+    ) -> Result<Vec<u32>> {
+        if vertices.len() <= FEW_LISTS {
+            return Ok(vertices);
         }
-        strangers.sort_by_cached_key(|&vertex| strangeness(vertex).to_bits());
-        let place = |nth: usize| nth * strangers.len() / sample::LEN;
-        let drawn = (0..sample::LEN).map(|nth| strangers[place(nth)]).collect();
-        let recalls = Sample::of(self.points, drawn, self.k, run)?
+        let order = order_by(vertices.len(), |nth| doubt(vertices[nth]).into(), |nth| nth);
+        let sorted = gather(&vertices, &order);
+        let (mut strata, mut rest) = (Vec::new(), sorted.as_slice());
+        while strata.len() < STRATA - 1 && rest.len() > 2 * AUDITED {
+            strata.extend(rest.split_off(..rest.len() / 2));
+        }
+        strata.push(rest);
+        let drawn =
+            strata.iter().flat_map(|all| (0..AUDITED).map(|nth| all[nth * all.len() / AUDITED]));
+        let recalls = Sample::of(self.points, drawn.collect(), self.k, run)?
             .recalls(self.points, |vertex| self.lists.of(vertex));
-        let each = sample::LEN / STRATA;
-        let failed = (0..STRATA).filter(|stratum| {
-            recalls[stratum * each..][..each].iter().sum::<f64>() < STRATUM_RECALL * each as f64
-        });
-        let members = |stratum| &strangers[place(stratum * each)..place((stratum + 1) * each)];
-        Ok(failed.flat_map(members).copied().collect())
+        let means =
+            recalls.chunks(AUDITED).map(|recalls| recalls.iter().sum::<f64>() / AUDITED as f64);
+        let failed = strata.into_iter().zip(means).filter(|&(_, mean)| mean < STRATUM_RECALL);
+        Ok(failed.flat_map(|(stratum, _)| stratum).copied().collect())
     }
 }

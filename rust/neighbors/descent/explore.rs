@@ -18,8 +18,8 @@ use crate::Result;
 use crate::runtime::Run;
 use crate::runtime::simd::vectorized;
 
-/// A search first follows the links of this many vertices, beyond those that NN-descent followed.
-const FIRST_STEPS: usize = 16;
+/// A search first follows the links of twice as many vertices as NN-descent did, and this many more.
+const FIRST_STEPS: usize = 6;
 
 /// It ends when a doubling has replaced at most one in this many of the wanted entries.
 const SETTLED: usize = 8;
@@ -91,7 +91,7 @@ impl<'a> Explorer<'a> {
         let mut list = self.lists.lines(vertex).to_vec();
         self.follow(simd, vertex, vertex, &mut list);
         let followed = self.links.introducers(self.lists, vertex).count();
-        let (mut steps, mut goal) = (0, followed + FIRST_STEPS);
+        let (mut steps, mut goal) = (0, 2 * followed + FIRST_STEPS);
         while self.seen.len() * COST_OF_A_PAIR < self.sketch.scales.len() {
             let entries = bytemuck::cast_slice_mut::<_, Entry>(&mut list);
             entries.iter_mut().for_each(Entry::retire);

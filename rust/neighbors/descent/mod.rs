@@ -116,8 +116,10 @@ impl<'a> Descent<'a> {
         // A mended list may have moved into a group that the sketch can't resolve.
         let judge = self.judge(lists, k);
         loose.iter().for_each(|&vertex| is_doubted[vertex as usize] |= judge.is_blurred(vertex));
-        for vertex in judge.lost_strangers(&is_doubted, run)? {
-            is_doubted[vertex as usize] = true;
+        for audit in [Judge::lost_strangers, Judge::too_flat] {
+            for vertex in audit(&judge, &is_doubted, run)? {
+                is_doubted[vertex as usize] = true;
+            }
         }
         Ok(is_doubted)
     }
