@@ -70,6 +70,15 @@ impl Judge<'_> {
         !(noise < last.key() / 16.0 && self.is_tie(vertex, [middle.vertex(), last.vertex()]))
     }
 
+    /// Whether a list names part of a far tighter group that the sketch can't resolve. Which of its
+    /// rows are listed is then chance, and decides how the group is tied to the rest.
+    pub fn borders_a_blur(&self, vertex: u32, is_blurred: &[bool]) -> bool {
+        self.lists.list(vertex)[..self.k].iter().any(|entry| {
+            is_blurred[entry.vertex() as usize]
+                && entry.key() > STRANGE * self.lists.bound(entry.vertex())
+        })
+    }
+
     fn is_tie(&self, vertex: u32, others: [u32; 2]) -> bool {
         let [mut for_own, mut for_other] = [self.points.rows.scratch(), self.points.rows.scratch()];
         let row = self.points.row(vertex, &mut for_own);

@@ -107,7 +107,10 @@ impl<'a> Descent<'a> {
     fn review(&self, lists: &mut Lists, k: usize, run: &Run) -> Result<Vec<bool>> {
         let all = (0..self.ranks.len() as u32).into_par_iter();
         let judge = self.judge(lists, k);
-        let mut is_doubted: Vec<bool> = all.map(|vertex| judge.is_blurred(vertex)).collect();
+        let is_blurred: Vec<bool> = all.clone().map(|vertex| judge.is_blurred(vertex)).collect();
+        let is_doubted =
+            |vertex| is_blurred[vertex as usize] || judge.borders_a_blur(vertex, &is_blurred);
+        let mut is_doubted: Vec<bool> = all.map(is_doubted).collect();
         let links = Links::new(lists, run)?;
         let loose = judge.loose(&links, &is_doubted, run)?;
         for vertex in explore::mend(&self.sketch, (lists, &links), &loose, k, run)? {
