@@ -14,7 +14,7 @@ demo: $(VENV)/.built
 
 test: $(VENV)/.built $(VENV)/.tools
 	cargo test --locked
-	$(BIN)/pytest
+	$(BIN)/pytest -ra
 
 lint: $(VENV)/.tools
 	cargo fmt --check

@@ -12,7 +12,9 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist
 
 import graftwood as gw
-from graftwood._plots import dendrogram, scatter
+from graftwood import _plots
+from graftwood._palette import COLORS
+from graftwood._projection import plane_of
 
 LABELS = np.repeat([0, 1, 2], [50, 30, 20])
 POINTS = np.random.default_rng(0).normal(np.array([[0, 0], [20, 0], [0, 50]])[LABELS])
@@ -23,6 +25,15 @@ def ax():
     figure = Figure()
     yield figure.subplots()
     figure.draw_without_rendering()
+
+
+def scatter(points, labels, *, ax, columns=None, names=None):
+    return _plots.scatter(ax, plane_of(points, labels, columns), labels, names)
+
+
+def drawn_tags(ax):
+    ax.figure.draw_without_rendering()
+    return [tag for tag in ax.texts if tag.room]
 
 
 def legend(ax):
@@ -58,7 +69,7 @@ def test_tiny_results_can_be_drawn(ax, shape):
     result = gw.priority_mst(np.random.default_rng(0).normal(size=shape), 1)
     assert len(result.plot(ax=ax).lines[0].get_xydata()) == shape[0]
     tree = result.plot_dendrogram(ax=ax.figure.add_subplot())
-    assert len(tree.get_xticks()) == shape[0]
+    assert len(tree.get_yticks()) == shape[0]
 
 
 def test_the_tree_is_drawn_edge_by_edge(ax):
@@ -68,21 +79,61 @@ def test_the_tree_is_drawn_edge_by_edge(ax):
     assert np.isnan(path[:, 2]).all()
 
 
+def test_the_projection_shows_clusters_that_the_widest_directions_hide(ax):
+    points = np.random.default_rng(0).normal(size=(600, 12)) * [30, 30, *[1] * 10]
+    labels = np.repeat([0, 1], 300)
+    points[labels == 1, 5] += 25
+    one, other = (line.get_xdata() for line in scatter(points, labels, ax=ax).lines)
+    assert one.max() < other.min() or other.max() < one.min()
+
+
+def test_each_name_stands_on_its_cluster(ax):
+    gw.chameleon(POINTS, 3).plot(names=["$a$", "b", "c"], ax=ax)
+    tags = drawn_tags(ax)
+    assert [tag.get_text() for tag in tags] == ["0 $a$", "1 b", "2 c"]
+    assert not tags[0].get_parse_math()
+    for label, tag in enumerate(tags):
+        assert list(tag.get_position()) in POINTS[label == LABELS].tolist()
+    with pytest.raises(ValueError, match="2 names, but 3 clusters"):
+        gw.priority_mst(POINTS, 3).plot_dendrogram(names=["a", "b"], ax=ax)
+
+
+def test_in_a_crowd_neighbours_differ_in_colour_and_names_keep_apart(ax):
+    # Colours that simply repeat would fill each column of this grid with one.
+    grid = np.column_stack(np.divmod(np.arange(8 * len(COLORS)), len(COLORS))).astype(float)
+    scatter(grid, np.arange(len(grid)), names=["a fairly long name"] * len(grid), ax=ax)
+    assert min(pdist(line.get_xydata()).min(initial=9) for line in ax.lines) > 1.5
+    rooms = [tag.get_window_extent() for tag in drawn_tags(ax)]
+    assert 5 < len(rooms) < len(grid)
+    assert all(room.count_overlaps(rooms) == 1 for room in rooms)
+
+
 def test_the_dendrogram_has_scipys_branches(ax):
-    linkage = gw.priority_mst(POINTS, 3).linkage
-    dendrogram(linkage, LABELS, n_leaves=12, ax=ax)
+    result = gw.priority_mst(POINTS, 3)
+    linkage = result.linkage
+    result.plot_dendrogram(12, names=["ash", "elm", "oak"], ax=ax)
     expected = hierarchy.dendrogram(linkage, 12, "lastp", no_plot=True)["leaves"]
     sizes = [1 if leaf < 100 else int(linkage[leaf - 100, 3]) for leaf in expected]
-    assert [int(label.get_text()) for label in ax.get_xticklabels()] == sizes
+    texts = [label.get_text() for label in ax.get_yticklabels()]
+    assert [int(text.split()[0]) for text in texts] == sizes
+    assert sorted(t.partition(": ")[2] for t in texts if ":" in t) == ["0 ash", "1 elm", "2 oak"]
 
-    (branches,) = ax.collections
+    branches, _ = ax.collections
     rows_in_color = {}
     for line, color in zip(branches.get_segments(), branches.get_colors(), strict=True):
-        x, height = line[0]
+        height, y = line[0]
         if height == 0:
-            rows_in_color[to_hex(color)] = rows_in_color.get(to_hex(color), 0) + sizes[int(x)]
-    dots = scatter(POINTS, LABELS, ax=ax.figure.add_subplot()).lines
+            rows_in_color[to_hex(color)] = rows_in_color.get(to_hex(color), 0) + sizes[int(y)]
+    dots = result.plot(ax=ax.figure.add_subplot()).lines
     assert rows_in_color == {line.get_color(): len(line.get_xydata()) for line in dots}
+
+
+def test_strong_splits_stand_apart_from_weak_ones(ax):
+    points = np.random.default_rng(0).normal(np.repeat([[0, 0], [40, 0], [0, 40]], 400, axis=0))
+    branches, _ = gw.chameleon(points, 3).plot_dendrogram(8, ax=ax).collections
+    steps = np.diff([line[1, 0] for line in branches.get_segments()[::2]])
+    assert (steps >= 0).all()
+    assert steps[-2] > 2 * np.median(steps[:-2]) > 0
 
 
 @pytest.mark.filterwarnings("error")
@@ -96,7 +147,7 @@ def test_any_column_name_is_drawn_quietly_as_valid_svg(ax, name):
 
 
 def test_a_character_that_the_usual_font_lacks_comes_from_another(ax):
-    scatter(POINTS, LABELS, names=["\N{SCRIPT SMALL G}", "y"], ax=ax)
+    scatter(POINTS, LABELS, columns=["\N{SCRIPT SMALL G}", "y"], ax=ax)
     _, added = ax.xaxis.label.get_fontfamily()
     assert "Last Resort" not in added
     assert len(ax.yaxis.label.get_fontfamily()) == 1

@@ -8,6 +8,7 @@ Estimators for scikit-learn are in `graftwood.sklearn`.
 from graftwood._chameleon import chameleon
 from graftwood._clustering import Clustering, SuggestedCut, load
 from graftwood._core import __version__
+from graftwood._description import Description, Profile
 from graftwood._distances import distance_matrix
 from graftwood._fit import Features
 from graftwood._neighbors import Neighbors, knn
@@ -20,9 +21,11 @@ __all__ = [
     "Adaptive",
     "Clustering",
     "Comparison",
+    "Description",
     "Features",
     "Neighbors",
     "Product",
+    "Profile",
     "Round",
     "SpanningTree",
     "SuggestedCut",

@@ -1,20 +1,26 @@
 """The result of either method: one level of a merge tree."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from graftwood import _checks, _core, _storage, _summary
-from graftwood._arrays import column_names, read_only
+from graftwood import _checks, _core, _storage
+from graftwood._arrays import read_only
 from graftwood._control import Control, Progress
-from graftwood._drawing import draw_dendrogram, draw_map, draw_scatter
+from graftwood._description import Description
+from graftwood._drawing import draw_dendrogram, draw_scatter
+from graftwood._explain.layout import lay_out
+from graftwood._explain.profiles import Profiler
+from graftwood._explain.stability import stabilities
 from graftwood._fit import Features, Fit
 from graftwood._neighbors import Neighbors
+from graftwood._projection import fitted_plane, given_plane
+from graftwood._summary import Summary
 from graftwood._types import AnyArray, Doubles, Integers, Table
 
 if TYPE_CHECKING:
@@ -189,20 +195,103 @@ class Clustering:
             nearest = self._fit.nearest(X, _MEMBERSHIP_NEIGHBORS, "membership", control)
             return _core.membership(nearest, self._clusters, self.n_clusters, control)
 
-    def plot(self, X: ArrayLike | None = None, *, ax: "Axes | None" = None) -> "Axes":
-        """Draw the rows coloured by cluster, projected if there are over 2 columns.
+    def describe(self, frame: Any = None, texts: Any = None) -> Description:
+        """Give each cluster's size, a few typical rows, and what sets it apart from the other rows.
 
-        `X` places them elsewhere, such as in a UMAP layout. Needs the extra `plot`.
+        Args:
+            frame: Columns to describe by, in place of the fitted ones: a pandas, polars or Arrow
+                frame, or a dict of columns. They may hold text and gaps.
+            texts: A text for each row, to find keywords in. Needs the extra `sklearn`.
+
+        >>> height = np.r_[np.arange(10, 20), np.arange(50, 55)]
+        >>> result = gw.priority_mst(height[:, None], 2)
+        >>> result.describe({"height": height, "kind": ["ash"] * 10 + ["oak"] * 5})[1].summary
+        'height 52 (others 14); kind oak 100% (others 0%)'
         """
-        if X is not None:
-            return draw_scatter(X, self.labels, column_names(X), ax)
-        points = self._fit.require_points("plot() without X")
-        draw = draw_map if self.metric == "haversine" else draw_scatter
-        return draw(points, self.labels, self._fit.features.names, ax)
+        return Profiler(self._fit, self.labels, frame, texts).describe(self.labels)
 
-    def plot_dendrogram(self, n_leaves: int = 30, *, ax: "Axes | None" = None) -> "Axes":
-        """Draw the top of the tree, down to `n_leaves` branches. Needs the extra `plot`."""
-        return draw_dendrogram(self.linkage, self._clusters, n_leaves, ax)
+    def stability(self, *, n_jobs: int | None = None, progress: Progress = False) -> Doubles:
+        """For each cluster, from 0 to 1, how well it comes back in refits on seeded samples.
+
+        Above 0.8 a cluster is solid, and below 0.6 it is one of many ways to cut those rows.
+        """
+        with Control(n_jobs, progress) as control:
+            return stabilities(self._fit, [self.labels], control)[0]
+
+    def layout(self, *, n_jobs: int | None = None, progress: Progress = False) -> Doubles:
+        """Give n x 2 coordinates by UMAP, for `plot` and `report`. Needs the extra `layout`."""
+        return lay_out(self._fit, np.arange(len(self.labels)), n_jobs, progress)
+
+    def report(
+        self,
+        path: str | os.PathLike[str] | BinaryIO,
+        frame: Any = None,
+        texts: Any = None,
+        layout: ArrayLike | None = None,
+        *,
+        title: str = "Clusters",
+        row_numbers: ArrayLike | None = None,
+        n_jobs: int | None = None,
+        progress: Progress = False,
+    ) -> None:
+        """Write one HTML page that works offline, and holds rows of the data.
+
+        It has a map, and the tree with each cluster's description and stability at a few levels.
+        Needs the extra `report`.
+
+        Args:
+            path: A path, or a file that is open for writing bytes.
+            frame, texts: As for `describe`.
+            layout: Each row's place on the map. None is the points if they have up to 2 columns,
+                and otherwise what `layout` gives.
+            title: The page's heading.
+            row_numbers: What to call the rows, if not 0, 1, 2 and so on.
+        """
+        # Here, since only this needs Jinja2, and json and zlib would slow down `import graftwood`.
+        from graftwood._report import content, levels, page
+
+        counts = levels.choose_levels(self._fit, self.n_clusters)
+        with page.opened(path) as file:
+            shown = content.gather(
+                self._fit,
+                [self.cut(count).labels for count in counts],
+                frame=frame,
+                texts=texts,
+                places=layout,
+                row_numbers=row_numbers,
+                n_jobs=n_jobs,
+                progress=progress,
+            )
+            file.write(page.render(self._fit, shown, self.n_clusters, title))
+
+    def plot(
+        self,
+        X: ArrayLike | None = None,
+        *,
+        names: Iterable[str] | None = None,
+        ax: "Axes | None" = None,
+    ) -> "Axes":
+        """Draw the rows by cluster. Over 2 columns are projected so as to show the clusters.
+
+        `X` places the rows elsewhere, as `layout()` does. `names` label the clusters, as
+        `describe().names` do. Needs the extra `plot`.
+        """
+        if X is None:
+            points = self._fit.require_points("plot() without X")
+            plane = fitted_plane(points, self._clusters, self.features.names, self.metric)
+        else:
+            plane = given_plane(X, len(self.labels), self._clusters)
+        return draw_scatter(plane, self.labels, names, ax)
+
+    def plot_dendrogram(
+        self, n_leaves: int = 30, *, names: Iterable[str] | None = None, ax: "Axes | None" = None
+    ) -> "Axes":
+        """Draw the top of the tree, down to `n_leaves` branches. Needs the extra `plot`.
+
+        The further a split stands from the leaves, the stronger it is. `names` are as in `plot`.
+        """
+        scores = self._fit.merge_scores[:, 0]
+        return draw_dendrogram(self.linkage, scores, self._clusters, n_leaves, names, ax)
 
     def save(self, path: str | os.PathLike[str], *, points: bool = True) -> None:
         """Write the result to one .npz file for `load`, completely or not at all.
@@ -213,10 +302,10 @@ class Clustering:
         _storage.write(path, _storage.encode(fit, self.n_clusters, self.noise))
 
     def __repr__(self) -> str:
-        return _summary.text(self)
+        return Summary(self._fit, self.sizes, self.noise).text()
 
     def _repr_html_(self) -> str:
-        return _summary.html(self)
+        return Summary(self._fit, self.sizes, self.noise).html()
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A pickle holds what a saved file holds, so it opens in later releases too.

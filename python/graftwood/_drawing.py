@@ -1,39 +1,45 @@
 """The way to the plots, which checks their input and imports matplotlib only when it is used."""
 
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from graftwood import _checks
-from graftwood._arrays import as_points
 from graftwood._extras import needs_extra
-from graftwood._types import Doubles, Floats, Integers
+from graftwood._projection import Plane, given_plane
+from graftwood._types import Doubles, Integers
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+_INCHES_PER_LEAF = 0.17
+
 
 def draw_scatter(
-    X: ArrayLike, labels: Integers, names: tuple[str, ...] | None, ax: "Axes | None"
+    plane: Plane, labels: Integers, names: Iterable[object] | None, ax: "Axes | None"
 ) -> "Axes":
     with needs_extra("plot", "Plotting"):
         from graftwood._plots import scatter
-    return scatter(_points(X, len(labels)), labels, names=names, ax=ax)
+    names = _cluster_names(names, labels)
+    return scatter(ax or _new_axes(), plane, labels, names)
 
 
-def draw_map(
-    places: Floats, labels: Integers, names: tuple[str, ...] | None, ax: "Axes | None"
+def draw_dendrogram(
+    linkage: Doubles,
+    scores: Doubles,
+    labels: Integers,
+    n_leaves: int,
+    names: Iterable[object] | None,
+    ax: "Axes | None",
 ) -> "Axes":
-    """Draw (latitude, longitude) rows, given in radians, as a map shows them."""
-    latitude, longitude = (f"{name} (degrees)" for name in names or ("latitude", "longitude"))
-    return draw_scatter(np.degrees(places[:, ::-1]), labels, (longitude, latitude), ax)
-
-
-def draw_dendrogram(linkage: Doubles, labels: Integers, n_leaves: int, ax: "Axes | None") -> "Axes":
     with needs_extra("plot", "Plotting"):
-        from graftwood._plots import dendrogram
-    return dendrogram(linkage, labels, n_leaves=_checks.count("n_leaves", n_leaves), ax=ax)
+        from graftwood._dendrogram import dendrogram
+    n_leaves = min(_checks.count("n_leaves", n_leaves), len(labels))
+    names = _cluster_names(names, labels)
+    ax = ax or _new_axes((8, max(3, 1 + _INCHES_PER_LEAF * n_leaves)))
+    return dendrogram(ax, linkage, scores, labels, n_leaves, names)
 
 
 def draw_graph(
@@ -44,11 +50,23 @@ def draw_graph(
     colors = None if labels is None else np.asarray(labels)
     if colors is not None and (colors.shape != (n_rows,) or colors.dtype.kind not in "iu"):
         raise ValueError(f"labels must be {n_rows} integers, one for each row")
-    return graph(_points(X, n_rows), edges, labels=colors, ax=ax)
+    plane = given_plane(X, n_rows, colors)
+    return graph(ax or _new_axes(), plane, edges, colors)
 
 
-def _points(X: ArrayLike, n_rows: int) -> Floats:
-    points = as_points(X)
-    if len(points) != n_rows:
-        raise ValueError(f"X has {len(points)} rows, but there are {n_rows} to draw")
-    return points
+def _cluster_names(names: Iterable[object] | None, labels: Integers) -> list[str] | None:
+    if names is None:
+        return None
+    if isinstance(names, str | Mapping):
+        raise TypeError(f"names must be a list of names, not {type(names).__name__}")
+    texts, n_clusters = list(map(str, names)), int(labels.max()) + 1
+    if len(texts) != n_clusters:
+        raise ValueError(f"there are {len(texts)} names, but {n_clusters} clusters")
+    return texts
+
+
+def _new_axes(size: tuple[float, float] | None = None) -> "Axes":
+    # pyplot starts a backend, which a caller with its own axes may not want.
+    import matplotlib.pyplot as plt
+
+    return plt.subplots(figsize=size, layout="constrained")[1]

@@ -1,18 +1,17 @@
 """Users' text in a picture: drawn as it is written, in whichever installed fonts have it."""
 
-import re
 from typing import Any
 
 from matplotlib import font_manager, rcParams
 
-# No font draws these, and most of them may not appear in XML.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+from graftwood._wording import one_line
+
 _PLACEHOLDER_FONT = "Last Resort"
 
 
 def literal(text: str) -> dict[str, Any]:
     """The properties of a matplotlib `Text` that shows `text`."""
-    text = _UNPRINTABLE.sub(" ", text)
+    text = one_line(text)
     # A name such as "cost in $ or US$" is not a formula.
     return {"text": text, "parse_math": False, "usetex": False, "fontfamily": _families(text)}
 
@@ -21,6 +20,8 @@ def _families(text: str) -> list[str]:
     """The usual font families, and after them any that `text` needs."""
     families = list(rcParams["font.family"])
     lacking = _lacking(font_manager.findfont(font_manager.FontProperties()), set(text))
+    if not lacking:
+        return families
     upright = (font for font in font_manager.fontManager.ttflist if font.style == "normal")
     regular = (font for font in upright if font.weight in (400, "normal"))
     # matplotlib's font of placeholders has every character, so it must come last.

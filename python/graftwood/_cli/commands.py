@@ -120,8 +120,8 @@ def _parse_encoding(_: click.Context, __: click.Parameter, value: str | None) ->
 
 def _source(file: Path, options: dict[str, Any]) -> jobs.Source:
     text = TextOptions(options["separator"], options["header"], options["encoding"])
-    chosen = (options[name] for name in ("decimal", "columns", "exclude", "truth", "missing"))
-    return jobs.Source(file, text, *chosen)
+    chosen = {name: options[name] for name in ("decimal", "columns", "exclude", "truth", "missing")}
+    return jobs.Source(file, text, **chosen, texts=options.get("text"))
 
 
 def _speaker(*, quiet: bool) -> jobs.Say:
@@ -189,6 +189,15 @@ class _ClusterCommand(click.Command):
 @click.option("--save", type=_OUTPUT, help="Save the model, for `graftwood predict`.")
 @click.option("--plot", type=_OUTPUT, help="Draw the clusters, as .png, .jpg, .pdf or .svg.")
 @click.option("--dendrogram", type=_OUTPUT, help="Draw the last merges.")
+@click.option("--layout", is_flag=True, help="Draw the rows where UMAP places them.")
+@click.option(
+    "--report",
+    type=_OUTPUT,
+    help="Write an HTML page about the clusters, which holds rows of the data.",
+)
+@click.option(
+    "--text", metavar="COLUMN", help="Describe the clusters by keywords from this column."
+)
 @_table_options
 def cluster(file: Path, **options: Any) -> None:
     """Write the rows of FILE with a cluster column added.
@@ -205,12 +214,18 @@ def cluster(file: Path, **options: Any) -> None:
         raise click.UsageError("--missing median can't fill a table of distances")
     if metric == "precomputed" and options["plot"]:
         raise click.UsageError("--plot needs points: for distances, use --dendrogram")
+    if options["layout"] and not (options["plot"] or options["report"]):
+        raise click.UsageError("--layout applies to --plot and --report")
     jobs.cluster(
         _source(file, options),
-        jobs.Targets(options["output"], options["save"], options["plot"], options["dendrogram"]),
+        jobs.Targets(
+            *(options[name] for name in ("output", "save", "plot", "dendrogram", "report"))
+        ),
         _method(options),
         scaling=scaling,
         metric=metric or "euclidean",
+        layout=options["layout"],
+        n_jobs=options["n_jobs"],
         say=_speaker(quiet=options["quiet"]),
     )
 

@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 
 import graftwood as gw
-from graftwood._cli import model, notes, writing
+from graftwood._cli import describing, model, notes, writing
 from graftwood._cli.categories import read_categories
 from graftwood._cli.numerals import Decimal
 from graftwood._cli.points import (
@@ -27,6 +27,7 @@ from graftwood._cli.points import (
 )
 from graftwood._cli.reading import STANDARD_STREAM, TextOptions, read_table
 from graftwood._cli.table import Table, listing
+from graftwood._extras import require_extra
 from graftwood._files import replacing
 
 if TYPE_CHECKING:
@@ -50,6 +51,7 @@ class Source:
     exclude: str | None
     truth: str | None
     missing: Missing
+    texts: str | None = None
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,7 @@ class Targets:
     model: Path | None = None
     plot: Path | None = None
     dendrogram: Path | None = None
+    report: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,8 @@ class _Data:
     truth: pl.Series | None
     """Each point's class."""
     notes: list[str]
+    truth_columns: list[int]
+    texts: pl.Series | None
 
     def spread(self, name: str, values: np.ndarray) -> pl.Series:
         """A column of the table from a value for each point. Other rows get null."""
@@ -86,11 +91,20 @@ def cluster(
     *,
     scaling: str | None,
     metric: str,
+    layout: bool,
+    n_jobs: int | None,
     say: Say,
 ) -> None:
     """Read, fit and write. Nothing is said until the fit has worked, so an error stands alone."""
     pictures = [path for path in (targets.plot, targets.dendrogram) if path]
-    writing.check_targets([source.path], targets.table, [targets.model, *pictures])
+    writing.check_targets([source.path], targets.table, [targets.model, targets.report, *pictures])
+    for is_wanted, extra, option in (
+        (targets.report, "report", "--report"),
+        (layout, "layout", "--layout"),
+        (source.texts, "sklearn", "--text"),
+    ):
+        if is_wanted:
+            require_extra(extra, option)
     formats = {path: writing.picture_format(path) for path in pictures}
     figures = {path: writing.new_figure(8, 5.5) for path in pictures}
     distances = metric == "precomputed"
@@ -112,15 +126,26 @@ def cluster(
     if not distances:
         fill = typical(table, data.selection, points) if targets.model else None
         result = result.with_features(replace(features, fill=fill))
+    frame = describing.Frame()
+    if not distances:
+        frame |= describing.measurements(
+            table, data.selection, data.points, has_texts=bool(source.texts)
+        )
+    if not condensed:
+        frame |= describing.categories(table, data.selection, data.points.rows, data.truth_columns)
+    description = result.describe(frame, data.texts)
+    names = description.names if source.texts else None
+    places = result.layout(n_jobs=n_jobs) if layout else None
     if targets.plot:
-        _draw(result, data, figures[targets.plot].subplots())
+        _draw(result, data, places, names, figures[targets.plot].subplots())
     if targets.dendrogram:
-        result.plot_dendrogram(ax=figures[targets.dendrogram].subplots())
+        result.plot_dendrogram(names=names, ax=figures[targets.dendrogram].subplots())
     unscaled = not scaling and metric in _METRICS_TO_SCALE
-    report = [
+    said = [
         *data.notes,
         *(notes.on_variance(table, data.selection, points) if unscaled else ()),
         f"Found {notes.describe_sizes(result.labels)} in {seconds:.2f} s.",
+        *notes.on_clusters(description),
         *notes.on_cuts(result),
         *notes.on_truth(data.truth, result.labels),
     ]
@@ -135,13 +160,23 @@ def cluster(
             writing.write_picture(figure, formats[path], drafts.enter_context(replacing(path)))
         if targets.table != STANDARD_STREAM:
             write(drafts.enter_context(replacing(targets.table)))
+        if targets.report:
+            result.report(
+                drafts.enter_context(replacing(targets.report)),
+                frame,
+                data.texts,
+                places,
+                title="Clusters" if source.path == STANDARD_STREAM else source.path.name,
+                row_numbers=1 + (np.arange(len(labels)) if condensed else data.points.rows),
+                n_jobs=n_jobs,
+            )
         if targets.model:
             result.save(targets.model)
     # Last, since its reader may stop early, as `head` does.
     if targets.table == STANDARD_STREAM:
         with writing.standard_output() as output:
             write(output)
-    say("\n".join(report))
+    say("\n".join(said))
 
 
 def predict(
@@ -166,10 +201,10 @@ def predict(
     if confidence:
         added.append(data.spread("confidence", np.where(labels < 0, np.nan, shares.round(4))))
     outcome = f"Assigned them to {notes.describe_sizes(labels)}."
-    report = [*data.notes, outcome, *notes.on_truth(data.truth, labels)]
+    said = [*data.notes, outcome, *notes.on_truth(data.truth, labels)]
     with writing.standard_output() if target == STANDARD_STREAM else replacing(target) as output:
         writing.write_table(data.table, data.selection, pl.DataFrame(added), target, output)
-    say("\n".join(report))
+    say("\n".join(said))
 
 
 def _read(
@@ -177,10 +212,9 @@ def _read(
 ) -> _Data:
     """Read the columns that the user chose, else those of the fit, else the measurements."""
     table = read_table(source.path, source.text)
-    truth = table.find_all(source.truth) if source.truth else []
-    if len(truth) > 1:
-        raise ValueError(f"--truth takes one column, not {len(truth)}")
-    unwanted = {*truth, *(table.find_all(source.exclude) if source.exclude else [])}
+    truth = _one_column(table, "--truth", source.truth)
+    of_texts = _one_column(table, "--text", source.texts)
+    unwanted = {*truth, *of_texts, *(table.find_all(source.exclude) if source.exclude else [])}
 
     chosen = table.find_all(source.columns) if source.columns else None
     if fit and not chosen:
@@ -197,6 +231,7 @@ def _read(
     missing = "error" if distances else source.missing
     points = as_points(table, selection, missing, fit.fill if fit else None)
 
+    texts = describing.read_texts(table, of_texts[0], points.rows) if of_texts else None
     if table.stored is not None:
         from graftwood._cli.parquet import spell_out
 
@@ -204,7 +239,14 @@ def _read(
         table = spell_out(table, range(table.cells.width) if as_text else truth)
     classes = read_categories(table, truth[0]).gather(points.rows) if truth else None
     said = list(notes.on_reading(table, selection, points, missing))
-    return _Data(table, selection, points, classes, said)
+    return _Data(table, selection, points, classes, said, truth, texts)
+
+
+def _one_column(table: Table, option: str, wanted: str | None) -> list[int]:
+    found = table.find_all(wanted) if wanted else []
+    if len(found) > 1:
+        raise ValueError(f"{option} takes one column, not {len(found)}")
+    return found
 
 
 def _check_some_points(data: _Data) -> None:
@@ -230,13 +272,21 @@ def _check_places(data: _Data, *, in_degrees: bool, advice: str) -> None:
         raise ValueError(f"{cell} is no {angle} in radians: for degrees, {advice}")
 
 
-def _draw(result: gw.Clustering, data: _Data, ax: "Axes") -> None:
+def _draw(
+    result: gw.Clustering,
+    data: _Data,
+    places: np.ndarray | None,
+    names: list[str] | None,
+    ax: "Axes",
+) -> None:
     # A projection should show what was clustered, and named axes the file's own units.
-    points, names = data.points.values, list(map(data.table.name, data.selection.sources()))
-    if len(names) > 2 or len(set(names)) < len(names) or result.metric == "haversine":
-        result.plot(ax=ax)
+    points, axes = data.points.values, list(map(data.table.name, data.selection.sources()))
+    if places is not None:
+        result.plot(pl.DataFrame(places, ["UMAP 1", "UMAP 2"], orient="row"), names=names, ax=ax)
+    elif len(axes) > 2 or len(set(axes)) < len(axes) or result.metric == "haversine":
+        result.plot(names=names, ax=ax)
     else:
-        result.plot(pl.DataFrame(points, names, orient="row"), ax=ax)
+        result.plot(pl.DataFrame(points, axes, orient="row"), names=names, ax=ax)
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from graftwood._cli.points import Missing, Points, Selection
 from graftwood._cli.table import Table, listing
 
 _NEARLY_ALL = 0.95
+_MOST_DESCRIBED = 10
 
 
 def on_reading(
@@ -52,6 +53,14 @@ def on_variance(table: Table, selection: Selection, points: np.ndarray) -> Itera
             f"{table.name(int(shares.argmax()))} holds {shares.max():.1%} of the variance, so the "
             "other columns hardly count. --scale gives each the same weight."
         )
+
+
+def on_clusters(description: gw.Description) -> Iterator[str]:
+    """A line for each of the largest clusters, if anything sets any of them apart."""
+    largest = description[:_MOST_DESCRIBED]
+    if any(profile.keywords or profile.measures or profile.categories for profile in largest):
+        for profile in largest:
+            yield f"  {profile.cluster} ({_counted(profile.size, 'row')}): {profile.summary}"
 
 
 def on_cuts(result: gw.Clustering) -> Iterator[str]:

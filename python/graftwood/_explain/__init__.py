@@ -1,0 +1,1 @@
+"""What each cluster is, how far to trust it, and where it lies on a map."""

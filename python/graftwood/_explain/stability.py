@@ -1,0 +1,93 @@
+"""How well each cluster comes back in refits on samples (Hennig, 2007, with subsets)."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from graftwood import _checks, _core
+from graftwood._control import Settings
+from graftwood._fit import Fit, Recipe
+from graftwood._repeats import AmongDistinct
+from graftwood._rows import distinct_rows, shuffled
+from graftwood._types import Doubles, Floats, Graph, Integers
+
+REFITS = 6
+KEPT_SHARE = 0.8
+# With fewer columns, a search costs less than handing over its lists.
+_COLUMNS_TO_SHARE_A_SEARCH = 8
+
+
+def stabilities(fit: Fit, levels: Sequence[Integers], control: Settings) -> list[Doubles]:
+    """For each labelling, each cluster's mean overlap with its best match in a refit."""
+    overlaps: list[list[Doubles]] = [[] for _ in levels]
+    for rows, tree in _refits(fit, control):
+        for labels, found in zip(levels, overlaps, strict=True):
+            n_clusters = int(labels.max()) + 1
+            again = tree.cut(min(n_clusters, tree.n_leaves))[0]
+            found.append(best_overlaps(labels[rows], again, n_clusters))
+    # A refit says nothing of a cluster that it has no row of.
+    return [np.ma.masked_invalid(found).mean(axis=0).filled(0) for found in overlaps]
+
+
+def why_no_stability(fit: Fit) -> str | None:
+    if fit.points is None:
+        return "the result has no points to refit"
+    return None if fit.recipe else "the result was saved without the parameters of its fit"
+
+
+def best_overlaps(labels: Integers, others: Integers, n_clusters: int) -> Doubles:
+    """Each cluster's highest Jaccard index with one of `others`, leaving noise out."""
+    labels, others = labels[labels >= 0], others[labels >= 0]
+    sizes, other_sizes = np.bincount(labels), np.bincount(others, minlength=1)
+    pairs, shared = np.unique(labels * len(other_sizes) + others, return_counts=True)
+    cluster, other = np.divmod(pairs, len(other_sizes))
+    best = np.full(n_clusters, np.nan)
+    np.fmax.at(best, cluster, shared / (sizes[cluster] + other_sizes[other] - shared))
+    return best
+
+
+def _refits(fit: Fit, control: Settings) -> Iterator[tuple[Integers, _core.Tree]]:
+    """The rows of each sample, and their tree."""
+    points, recipe = fit.require_points("stability"), fit.recipe
+    if recipe is None:
+        raise ValueError(f"there is no stability, since {why_no_stability(fit)}: fit it again")
+    is_wide = points.shape[1] >= _COLUMNS_TO_SHARE_A_SEARCH
+    shares_search = fit.method == "chameleon" and is_wide and fit.tree.n_leaves > 100
+    lists = _search(fit, recipe, control) if shares_search else None
+    for seed in range(REFITS):
+        rows = np.sort(shuffled(fit.tree, seed)[: round(KEPT_SHARE * fit.n_rows)])
+        if lists is None:
+            yield rows, _tree(points[rows], fit.metric, recipe, fit.exact, control)
+        else:
+            yield rows, _tree(_among(lists, rows), _checks.PRECOMPUTED, recipe, True, control)
+
+
+def _search(fit: Fit, recipe: Recipe, control: Settings) -> AmongDistinct:
+    """Lists so long that a sample leaves about as many neighbours as the fit had."""
+    points = fit.require_points("stability")[distinct_rows(fit.tree)]
+    k = recipe.n_neighbors or _core.default_neighbors(recipe.rule)
+    k = min(round(k / KEPT_SHARE), points.shape[0] - 1)
+    indices, distances, _, _ = _core.knn(points, fit.metric, k, None, fit.exact, control)
+    return AmongDistinct(fit.tree.leaves, indices, distances)
+
+
+def _among(lists: AmongDistinct, rows: Integers) -> Graph:
+    """The neighbour graph of a sample."""
+    kept, objects = np.unique(lists.objects[rows], return_inverse=True)
+    # One more entry, for the -1 that pads a list.
+    renumbered = np.full(len(lists.indices) + 1, -1)
+    renumbered[kept] = np.arange(len(kept))
+    return AmongDistinct(objects, renumbered[lists.indices[kept]], lists.distances[kept]).graph()
+
+
+def _tree(
+    data: Floats | Graph, metric: str, recipe: Recipe, exact: bool, control: Settings
+) -> _core.Tree:
+    rule, n_neighbors, max_part_fraction = recipe
+    if rule[0] == "priority" and not isinstance(data, tuple):
+        return _core.priority_mst(data, 1, rule[1], control)
+    if rule[0] == "adaptive" and rule[1]:
+        rule = (rule[0], round(KEPT_SHARE * rule[1]))
+    return _core.chameleon(
+        data, metric, None, rule, n_neighbors, max_part_fraction, exact, control
+    )["tree"]
