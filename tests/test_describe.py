@@ -19,7 +19,7 @@ COLUMNS = {
     "kind": np.array(["oak", "ash", "elm"])[TRUTH].tolist(),
 }
 TOPICS = ["Why did my top up fail?", "I lost my card", "What is the exchange rate?"]
-TEXTS = [f"Hello, {TOPICS[label]} {RNG.choice(['Thanks', 'Cheers'])}" for label in TRUTH]
+TEXTS = [f"Hello, {TOPICS[label]} {'Thanks' * (row % 2)}" for row, label in enumerate(TRUTH)]
 
 
 def test_telling_columns_are_named_and_chance_ones_are_not():

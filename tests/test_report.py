@@ -43,7 +43,9 @@ def test_many_long_texts_are_sampled(tmp_path):
     rng = np.random.default_rng(0)
     points = rng.normal(size=(40_000, 2))
     points[:12] += 1000
-    gw.chameleon(points, 2, rule=gw.Adaptive(5)).report(tmp_path / "page.html", texts=["<" * 3000] * len(points))
+    gw.chameleon(points, 2, rule=gw.Adaptive(5)).report(
+        tmp_path / "page.html", texts=["<" * 3000] * len(points)
+    )
     assert (tmp_path / "page.html").stat().st_size < 12e6
     assert set(content_of(tmp_path / "page.html")["rows"]["numbers"]) > set(range(12))
     assert "a sample of" in (tmp_path / "page.html").read_text(encoding="utf-8")

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 from samples import TESTS
-
 from scipy.stats.contingency import crosstab
 
 import graftwood as gw
@@ -30,7 +29,11 @@ def test_far_blobs_are_stable_and_pieces_of_one_are_not(fit, columns):
 
 
 @pytest.mark.parametrize(
-    "fit", [partial(gw.priority_mst, alpha=0.9), partial(gw.chameleon, n_neighbors=5, max_part_fraction=0.1)]
+    "fit",
+    [
+        partial(gw.priority_mst, alpha=0.9),
+        partial(gw.chameleon, n_neighbors=5, max_part_fraction=0.1),
+    ],
 )
 def test_it_is_the_overlap_with_refits_that_have_the_same_parameters(fit):
     points = blobs(2)

@@ -38,7 +38,8 @@ class Measure(NamedTuple):
     @property
     def typical(self) -> tuple[str, str]:
         """The two medians as text, or the ranges where medians would not show the difference."""
-        if self.side in ("low", "high") and self.inside.median != self.others.median:
+        gap = abs(self.inside.median - self.others.median)
+        if self.side in ("low", "high") and gap > (self.others.high - self.others.low) / 20:
             inside, others = _wording.numbers(self.inside.median, self.others.median)
             return inside, others
         return _range(self.inside), _range(self.others)

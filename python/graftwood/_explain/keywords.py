@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from graftwood._extras import needs_extra
-from graftwood._types import Integers
+from graftwood._types import Doubles, Integers
 
 with needs_extra("sklearn", "Finding keywords"):
     from scipy.sparse import csr_array
@@ -17,6 +17,8 @@ _MOST_KEYWORDS = 6
 _CANDIDATES = 40
 # A keyword is at least this many times as common in its cluster as outside.
 _LEAST_LIFT = 1.5
+# Chance gives a term more about one time in a hundred.
+_LEAST_SURPRISE = 3
 # The start of a long text says what it is about.
 _MOST_CHARACTERS = 2_000
 # A pair stands for one of its words if it is in this share of the cluster's texts with that word.
@@ -65,16 +67,22 @@ class Keywords:
         found = []
         for size, (start, end) in zip(sizes.tolist(), pairwise(counts.indptr), strict=True):
             terms, count = counts.indices[start:end], counts.data[start:end]
-            others = (self._totals[terms] - count + 0.5) / (len(labels) - size + 1)
+            score = count
             # With no other texts to differ from, the commonest terms are the best.
-            lift = count / size / others if size < len(labels) else _LEAST_LIFT
-            # Each term's part in the Kullback-Leibler divergence from the other texts.
-            score = count * np.log(lift) * (lift >= _LEAST_LIFT) * (count >= min(2, size))
+            if size < len(labels):
+                expected = size * (self._totals[terms] - count + 0.5) / (len(labels) - size + 1)
+                score = _surprise(count, expected) * (count >= min(2, size))
             best = np.argsort(-score, kind="stable")[
                 : min(_CANDIDATES, np.count_nonzero(score > 0))
             ]
             found.append(_varied(dict(zip(self._terms[terms[best]], count[best], strict=True))))
         return found
+
+
+def _surprise(count: Doubles, expected: Doubles) -> Doubles:
+    """The log-likelihood ratio of a term's count, or 0 if it is no keyword."""
+    ratio = count * np.log(count / expected) - (count - expected)
+    return np.where((count >= _LEAST_LIFT * expected) & (ratio >= _LEAST_SURPRISE), ratio, 0)
 
 
 def _terms(text: str) -> list[str]:

@@ -24,6 +24,8 @@ _LEAST_CONTRAST = 0.2
 # a hundred (Kolmogorov and Smirnov). A clean split counts however few the rows.
 _CHANCE = 1.63
 _CLEAN_SPLIT = 0.99
+# A measure far behind a cluster's best would only blur its description.
+_SHARE_OF_THE_BEST = 0.5
 
 
 class Traits:
@@ -48,6 +50,7 @@ class Traits:
         # Lying amid the others takes more words than lying to one side, so it counts for less.
         contrast = np.maximum(np.maximum(low, high) + np.minimum(low, high) / 2, alike)
         contrast[np.max([low, high, alike], axis=0) < least] = 0
+        contrast[contrast < _SHARE_OF_THE_BEST * contrast.max(axis=1, keepdims=True)] = 0
         rows_of, ordered = members(labels, n_clusters), {}
         for cluster, at in _best(contrast, _MOST_MEASURES):
             name, values = self._measurements[at]
