@@ -18,7 +18,7 @@ COLUMNS = {
     "mass": RNG.normal(np.array([3000, 3000, 5000])[TRUTH], 100).round(),
     "kind": np.array(["oak", "ash", "elm"])[TRUTH].tolist(),
 }
-TOPICS = ["Why did my top up fail?", "I lost my card", "What is the exchange rate?"]
+TOPICS = ["Why did my top up fail?", "I lost my card.", "What is the exchange rate?"]
 TEXTS = [f"Hello, {TOPICS[label]} {'Thanks' * (row % 2)}" for row, label in enumerate(TRUTH)]
 
 

@@ -29,8 +29,10 @@ _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 # Accents and the vowel signs of Arabic, Indian and Thai scripts, which \w leaves out.
 _MARKS = "\u0300-\u036f\u064b-\u065f\u0900-\u0963\u0970-\u0eff"
 _LETTER = rf"(?:[^\W{_UNSPACED}]|[{_MARKS}])"
-# "top up" and "log-out" are one word each.
-_WORD = re.compile(rf"[{_UNSPACED}]|{_LETTER}+(?:'\w+)?(?: (?:up|out|off|down|back)s?\b)?")
+# "top up" and "log-out" are one word each. A stop is an empty word, so that no pair spans it.
+_WORD = re.compile(
+    rf"([{_UNSPACED}]|{_LETTER}+(?:'\w+)?(?: (?:up|out|off|down|back)s?\b)?)|[.,;:!?()\u3001\u3002]"
+)
 _SPACE_AMID_UNSPACED = re.compile(rf"(?<=[{_UNSPACED}]) (?=[{_UNSPACED}])")
 _ENDING = re.compile(r"(?<=...)(?:'s|ing|ed|es|s|e)$")
 
