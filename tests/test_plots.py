@@ -1,6 +1,7 @@
 """The pictures show the rows, edges and merges that they claim to."""
 
 import io
+import re
 from xml.etree import ElementTree
 
 import numpy as np
@@ -90,7 +91,7 @@ def test_the_projection_shows_clusters_that_the_widest_directions_hide(ax):
 def test_each_name_stands_on_its_cluster(ax):
     gw.chameleon(POINTS, 3).plot(names=["$a$", "b", "c"], ax=ax)
     tags = drawn_tags(ax)
-    assert [tag.get_text() for tag in tags] == ["0 $a$", "1 b", "2 c"]
+    assert [tag.get_text() for tag in tags] == ["#0 $a$", "#1 b", "#2 c"]
     assert not tags[0].get_parse_math()
     for label, tag in enumerate(tags):
         assert list(tag.get_position()) in POINTS[label == LABELS].tolist()
@@ -115,8 +116,8 @@ def test_the_dendrogram_has_scipys_branches(ax):
     expected = hierarchy.dendrogram(linkage, 12, "lastp", no_plot=True)["leaves"]
     sizes = [1 if leaf < 100 else int(linkage[leaf - 100, 3]) for leaf in expected]
     texts = [label.get_text() for label in ax.get_yticklabels()]
-    assert [int(text.split()[0]) for text in texts] == sizes
-    assert sorted(t.partition(": ")[2] for t in texts if ":" in t) == ["0 ash", "1 elm", "2 oak"]
+    assert [int(re.search(r"(\d+) row", text)[1]) for text in texts] == sizes
+    assert sorted(text[:6] for text in texts if "#" in text) == ["#0 ash", "#1 elm", "#2 oak"]
 
     branches, _ = ax.collections
     rows_in_color = {}

@@ -50,6 +50,10 @@ class Page:
             return lit.flatMap((trace) => trace.customdata.map((place) => numbers[place]));"""
         return sorted(self.browser.execute_script(script))
 
+    def width_shown(self):
+        script = 'return document.getElementById("map").layout.xaxis.range'
+        return np.ptp(self.browser.execute_script(script))
+
     def download(self, n_clusters):
         file = self.downloads / f"labels-{n_clusters}.csv"
         self.all("#download")[0].click()
@@ -117,13 +121,18 @@ def test_the_map_zooms_and_its_dots_select(page):
     page.until(lambda: page.all("li.selected"))
     assert page.lit_rows() == np.flatnonzero(TRUTH[lowest] == TRUTH).tolist()
 
-    ActionChains(page.browser).scroll_from_origin(
-        ScrollOrigin(page.all(".tag")[0], 0, 0), 0, -300
-    ).perform()
-    page.all("#zoom-in")[0].click()
-    page.until(lambda: len(page.texts(".tag")) == 1)
+    for _ in range(3):
+        page.all("#zoom-in")[0].click()
+    assert len(page.texts(".tag")) == 1
     page.all("#zoom-all")[0].click()
     assert len(page.texts(".tag")) == 3
+
+    # The wheel works over a name too, and the names follow the dots.
+    under, other, _ = page.all(".tag")
+    width, distance = page.width_shown(), abs(other.rect["x"] - under.rect["x"])
+    ActionChains(page.browser).scroll_from_origin(ScrollOrigin(under, 0, 0), 0, -100).perform()
+    page.until(lambda: page.width_shown() < width)
+    page.until(lambda: abs(other.rect["x"] - under.rect["x"]) > distance)
 
 
 def test_markup_stays_text(page):

@@ -213,7 +213,7 @@ class Clustering:
     def stability(self, *, n_jobs: int | None = None, progress: Progress = False) -> Doubles:
         """For each cluster, from 0 to 1, how well it comes back in refits on seeded samples.
 
-        Above 0.8 a cluster is solid, and below 0.6 it is one of many ways to cut those rows.
+        From 0.8 up a cluster is solid, and below 0.6 it is one of many ways to cut those rows.
         """
         with Control(n_jobs, progress) as control:
             return stabilities(self._fit, [self.labels], control)[0]

@@ -9,9 +9,9 @@ from matplotlib.collections import LineCollection
 from graftwood._lettering import literal
 from graftwood._palette import COLORS, GREY, INK, colors_at
 from graftwood._types import Doubles, Integers
-from graftwood._wording import counted, shortened
+from graftwood._wording import cluster_title, counted
 
-_NAME_WIDTH = 48
+_NAME_WIDTH = 52
 
 
 def dendrogram(
@@ -105,11 +105,11 @@ def _leaf_names(sizes: list[Integers], names: Sequence[str] | None) -> Iterator[
     for of_leaf in sizes:
         largest, *others = np.flatnonzero(of_leaf).tolist()
         name = (
-            f"{largest} {shortened(names[largest], _NAME_WIDTH)}" if names else f"cluster {largest}"
+            cluster_title(largest, names[largest], _NAME_WIDTH) if names else f"cluster {largest}"
         )
         name += f" + {len(others):,} more" if others else ""
         rows = counted(int(of_leaf.sum()), "row")
-        yield rows if largest in named else f"{rows}: {name}"
+        yield rows if largest in named else f"{name} ({rows})"
         named.add(largest)
 
 

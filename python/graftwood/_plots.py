@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
+from matplotlib.colors import to_rgb
 from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 from matplotlib.text import Text
@@ -15,7 +16,7 @@ from graftwood._lettering import literal
 from graftwood._palette import COLORS, GREY, INK, centres_of, colors_at
 from graftwood._projection import Plane
 from graftwood._rows import members
-from graftwood._wording import shortened
+from graftwood._wording import cluster_title
 
 _LEGEND_ENTRIES = 12
 # No more than this would find room.
@@ -117,20 +118,27 @@ def _draw_tags(
     is_crowded = len(centres) > _LEGEND_ENTRIES
     tags: list[_Tag] = []
     for label, centre in centres.items():
-        text = shortened(f"{label} {names[label]}", 2 * _TAG_WIDTH) if names else str(label)
+        text = cluster_title(label, names[label], 3 * _TAG_WIDTH) if names else str(label)
         tag = _Tag(*centre, **literal(text), va="center", in_layout=False)
-        tag.set_text(
-            textwrap.fill(tag.get_text(), _TAG_WIDTH, max_lines=3 - 2 * is_crowded, placeholder="…")
-        )
+        lines = textwrap.wrap(tag.get_text(), _TAG_WIDTH)
+        tag.set_text(_first_phrases(lines) if is_crowded else "\n".join(lines))
         if is_crowded:
             # Boxes would hide small clusters.
-            tag.set(size="x-small", path_effects=[withStroke(linewidth=2, foreground="white")])
+            halo = withStroke(linewidth=2, foreground="white")
+            tag.set(
+                size="x-small", color=0.55 * np.array(to_rgb(colors[label])), path_effects=[halo]
+            )
         else:
             box = {"boxstyle": "round,pad=0.2", "fc": "#ffffffd0", "ec": colors[label], "lw": 0.8}
             tag.set(size="small", bbox=box)
         tag.earlier = tuple(tags)
         tags.append(tag)
         ax.add_artist(tag)
+
+
+def _first_phrases(lines: list[str]) -> str:
+    """The first line of a name, less any phrase that goes on in the next."""
+    return lines[0] if len(lines) == 1 else lines[0].rpartition(",")[0] or f"{lines[0]}…"
 
 
 def _draw_legend(ax: Axes, entries: dict[str, str]) -> None:

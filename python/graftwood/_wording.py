@@ -21,6 +21,11 @@ def shortened(text: str, width: int) -> str:
     return text if len(text) <= width else text[: width - 1].rstrip() + "…"
 
 
+def cluster_title(label: int, name: str, width: int) -> str:
+    """A cluster's number and name, unless the name is only its number."""
+    return name if name == f"cluster {label}" else shortened(f"#{label} {name}", width)
+
+
 def numbers(*values: float, digits: int = 3) -> list[str]:
     """Values of one column, with no more digits than it takes to tell the first from the others."""
     for tried in range(digits, _MOST_DIGITS + 1):

@@ -76,6 +76,14 @@ class _Data:
     truth_columns: list[int]
     texts: pl.Series | None
 
+    def frame(self, *, with_measurements: bool) -> describing.Frame:
+        """The columns to describe clusters by."""
+        table, selection, has_texts = self.table, self.selection, self.texts is not None
+        frame = describing.categories(table, selection, self.points.rows, self.truth_columns)
+        if not with_measurements:
+            return frame
+        return describing.measurements(table, selection, self.points, has_texts=has_texts) | frame
+
     def spread(self, name: str, values: np.ndarray) -> pl.Series:
         """A column of the table from a value for each point. Other rows get null."""
         column = pl.Series(name, values, nan_to_null=True)
@@ -126,20 +134,13 @@ def cluster(
     if not distances:
         fill = typical(table, data.selection, points) if targets.model else None
         result = result.with_features(replace(features, fill=fill))
-    frame = describing.Frame()
-    if not distances:
-        frame |= describing.measurements(
-            table, data.selection, data.points, has_texts=bool(source.texts)
-        )
-    if not condensed:
-        frame |= describing.categories(table, data.selection, data.points.rows, data.truth_columns)
+    frame = {} if condensed else data.frame(with_measurements=not distances)
     description = result.describe(frame, data.texts)
-    names = description.names if source.texts else None
     places = result.layout(n_jobs=n_jobs) if layout else None
     if targets.plot:
-        _draw(result, data, places, names, figures[targets.plot].subplots())
+        _draw(result, data, places, description, figures[targets.plot].subplots())
     if targets.dendrogram:
-        result.plot_dendrogram(names=names, ax=figures[targets.dendrogram].subplots())
+        result.plot_dendrogram(names=description.names, ax=figures[targets.dendrogram].subplots())
     unscaled = not scaling and metric in _METRICS_TO_SCALE
     said = [
         *data.notes,
@@ -276,17 +277,20 @@ def _draw(
     result: gw.Clustering,
     data: _Data,
     places: np.ndarray | None,
-    names: list[str] | None,
+    description: gw.Description,
     ax: "Axes",
 ) -> None:
     # A projection should show what was clustered, and named axes the file's own units.
     points, axes = data.points.values, list(map(data.table.name, data.selection.sources()))
+    names = description.names
     if places is not None:
         result.plot(pl.DataFrame(places, ["UMAP 1", "UMAP 2"], orient="row"), names=names, ax=ax)
     elif len(axes) > 2 or len(set(axes)) < len(axes) or result.metric == "haversine":
         result.plot(names=names, ax=ax)
     else:
-        result.plot(pl.DataFrame(points, axes, orient="row"), names=names, ax=ax)
+        # Names made of these two columns would only repeat the axes.
+        of_texts = None if data.texts is None else names
+        result.plot(pl.DataFrame(points, axes, orient="row"), names=of_texts, ax=ax)
 
 
 @contextmanager

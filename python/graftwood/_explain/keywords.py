@@ -74,9 +74,8 @@ class Keywords:
             if size < len(labels):
                 expected = size * (self._totals[terms] - count + 0.5) / (len(labels) - size + 1)
                 score = _surprise(count, expected) * (count >= min(2, size))
-            best = np.argsort(-score, kind="stable")[
-                : min(_CANDIDATES, np.count_nonzero(score > 0))
-            ]
+            best = np.argsort(-score, kind="stable")[:_CANDIDATES]
+            best = best[score[best] > 0]
             found.append(_varied(dict(zip(self._terms[terms[best]], count[best], strict=True))))
         return found
 

@@ -11,8 +11,11 @@ from graftwood._repeats import AmongDistinct
 from graftwood._rows import distinct_rows, shuffled
 from graftwood._types import Doubles, Floats, Graph, Integers
 
-REFITS = 6
-KEPT_SHARE = 0.8
+REFITS = 10
+# Larger samples are so alike that they agree even on arbitrary cuts.
+KEPT_SHARE = 2 / 3
+# Of a list this long, a sample leaves plenty. Longer ones would cost more than the fit's own.
+_AMPLE_NEIGHBORS = 30
 # With fewer columns, a search costs less than handing over its lists.
 _COLUMNS_TO_SHARE_A_SEARCH = 8
 
@@ -63,10 +66,10 @@ def _refits(fit: Fit, control: Settings) -> Iterator[tuple[Integers, _core.Tree]
 
 
 def _search(fit: Fit, recipe: Recipe, control: Settings) -> AmongDistinct:
-    """Lists so long that a sample leaves about as many neighbours as the fit had."""
+    """Lists so long that a sample leaves as many neighbours as the fit had, or else ample."""
     points = fit.require_points("stability")[distinct_rows(fit.tree)]
     k = recipe.n_neighbors or _core.default_neighbors(recipe.rule)
-    k = min(round(k / KEPT_SHARE), points.shape[0] - 1)
+    k = min(max(k, min(round(k / KEPT_SHARE), _AMPLE_NEIGHBORS)), points.shape[0] - 1)
     indices, distances, _, _ = _core.knn(points, fit.metric, k, None, fit.exact, control)
     return AmongDistinct(fit.tree.leaves, indices, distances)
 

@@ -9,7 +9,7 @@ from graftwood import _core
 from graftwood._extras import needs_extra
 from graftwood._files import replacing
 from graftwood._fit import Fit
-from graftwood._report.content import Json, as_json
+from graftwood._report.encoding import Json, as_json
 from graftwood._summary import how_fitted
 from graftwood._wording import counted, one_line
 

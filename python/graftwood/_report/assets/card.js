@@ -11,15 +11,31 @@ function cardOf(cluster) {
   return element(
     "div.card",
     {},
-    cluster.keywords.length && element("p.keywords", {}, cluster.keywords.map((word) => element("span", {}, word))),
+    cluster.keywords.length &&
+      element(
+        "p.keywords",
+        {},
+        cluster.keywords.map((word) => element("span", {}, word)),
+      ),
     traits.length && element("table.traits", {}, element("tr", {}, titles), traits),
-    !traits.length && !cluster.keywords.length && element("p.note", {}, "Nothing sets it apart from the other rows."),
-    shown.length && [element("h3", {}, heading), element("ul.examples", {}, shown.map(exampleItem))],
+    !traits.length &&
+      !cluster.keywords.length &&
+      element("p.note", {}, "Nothing sets it apart from the other rows."),
+    shown.length && [
+      element("h3", {}, heading),
+      element("ul.examples", {}, shown.map(exampleItem)),
+    ],
   );
 }
 
 const traitRow = (name, bars, ...values) =>
-  element("tr", {}, element("td", {}, name), element("td.bars", {}, bars), values.map((value) => element("td", {}, value)));
+  element(
+    "tr",
+    {},
+    element("td", {}, name),
+    element("td.bars", {}, bars),
+    values.map((value) => element("td", {}, value)),
+  );
 
 function bar(kind, low, high, middle) {
   const style = { "--low": `${low}%`, "--high": `${high}%`, "--middle": `${middle}%` };
@@ -27,7 +43,9 @@ function bar(kind, low, high, middle) {
 }
 
 function measureRow([column, here, others, ...spreads]) {
-  const bars = spreads.map(([low, median, high], at) => bar(at ? "others" : "here", low, high, median));
+  const bars = spreads.map(([low, median, high], at) =>
+    bar(at ? "others" : "here", low, high, median),
+  );
   const row = traitRow(column, bars, here, others);
   row.title = "The dots are medians, and the bars span the middle 80% of the rows.";
   return row;
@@ -35,7 +53,11 @@ function measureRow([column, here, others, ...spreads]) {
 
 function categoryRow([column, value, ...shares]) {
   const bars = shares.map((share, at) => bar(at ? "others" : "here", 0, 100 * share));
-  return traitRow(`${column}: ${value}`, bars, ...shares.map((share) => `${Math.round(100 * share)}%`));
+  return traitRow(
+    `${column}: ${value}`,
+    bars,
+    ...shares.map((share) => `${Math.round(100 * share)}%`),
+  );
 }
 
 function exampleItem(place) {
@@ -43,7 +65,12 @@ function exampleItem(place) {
     "li",
     {},
     element("span.number", {}, `row ${rows.numbers[place]}`),
-    element("div", {}, rows.texts && element("p", {}, marked(rows.texts[place])), element("p", {}, cellsOf(place))),
+    element(
+      "div",
+      {},
+      rows.texts && element("p", {}, marked(rows.texts[place])),
+      element("p", {}, cellsOf(place)),
+    ),
   );
 }
 

@@ -14,7 +14,9 @@ function csvCell(text) {
 
 async function downloadLabels() {
   const { clusters, labelOfGroup } = levels[state.level];
-  const endings = labelOfGroup.map((label) => `,${label},${csvCell(clusters[label]?.name ?? "noise")}\n`);
+  const endings = labelOfGroup.map(
+    (label) => `,${label},${csvCell(clusters[label]?.name ?? "noise")}\n`,
+  );
   const [groups, steps] = await Promise.all([content.all.groups, content.all.steps].map(unpack));
   let row = 0;
   const lines = Array.from(groups, (group, at) => (row += steps[at]) + endings[group]);

@@ -14,7 +14,8 @@ class ClusterMap {
     this.onSelect = onSelect;
     this.plot = byId("map");
     [this.x, this.y] = content.map.places;
-    const useGl = places.length > MOST_SVG_DOTS && document.createElement("canvas").getContext("webgl");
+    const useGl =
+      places.length > MOST_SVG_DOTS && document.createElement("canvas").getContext("webgl");
     this.type = useGl ? "scattergl" : "scatter";
     this.layout = {
       margin: { l: 0, r: 0, t: 0, b: 0 },
@@ -56,7 +57,10 @@ class ClusterMap {
       const perPixel = Math.max(extents[0].span / width, extents[1].span / height);
       [extents[0].span, extents[1].span] = [perPixel * width, perPixel * height];
     }
-    const [xRange, yRange] = extents.map(({ middle, span }) => [middle - span / 2, middle + span / 2]);
+    const [xRange, yRange] = extents.map(({ middle, span }) => [
+      middle - span / 2,
+      middle + span / 2,
+    ]);
     Object.assign(this.layout, { width, height });
     [this.layout.xaxis.range, this.layout.yaxis.range] = [xRange, yRange];
   }
@@ -85,7 +89,10 @@ class ClusterMap {
     const { level, selected, matches } = state;
     const matching = matches && new Set(matches);
     // One trace for each colour is far quicker than a colour for each dot.
-    const dots = new Map([[FADED, []], [NOISE_COLOR, []]]);
+    const dots = new Map([
+      [FADED, []],
+      [NOISE_COLOR, []],
+    ]);
     for (const place of places) {
       const isLit = (!selected || holds(selected, place)) && (!matching || matching.has(place));
       const color = isLit ? (clusterAt(level, place)?.color ?? NOISE_COLOR) : FADED;
@@ -101,7 +108,11 @@ class ClusterMap {
       x: own.map((place) => this.x[place]),
       y: own.map((place) => this.y[place]),
       customdata: own,
-      marker: { color, opacity: 0.85, size: size + ((selected || matches) && color !== FADED ? 1.5 : 0) },
+      marker: {
+        color,
+        opacity: 0.85,
+        size: size + ((selected || matches) && color !== FADED ? 1.5 : 0),
+      },
     }));
     Plotly.react(this.plot, traces, this.layout);
     this.makeTags();
@@ -110,7 +121,8 @@ class ClusterMap {
   makeTags() {
     const { level, selected, matches } = state;
     const matching = matches && new Set(matches.map((place) => clusterAt(level, place)));
-    const isLit = (cluster) => (!selected || areRelated(cluster, selected)) && (!matching || matching.has(cluster));
+    const isLit = (cluster) =>
+      (!selected || areRelated(cluster, selected)) && (!matching || matching.has(cluster));
     const clusters = levels[level].clusters;
     const inOrder = [...clusters.filter(isLit), ...clusters.filter((cluster) => !isLit(cluster))];
     this.tags = inOrder.map((cluster) => ({ cluster, isLit: isLit(cluster) }));
@@ -132,14 +144,23 @@ class ClusterMap {
     added.forEach((tag) => (tag.size = [tag.button.offsetWidth, tag.button.offsetHeight]));
 
     const taken = [];
-    for (const { cluster, button, pixel, size: [width, height] } of inSight) {
+    for (const {
+      cluster,
+      button,
+      pixel,
+      size: [width, height],
+    } of inSight) {
       const left = Math.max(2, Math.min(pixel[0] - width / 2, this.layout.width - width - 2));
       const [, upper] = this.pixelOf(0, cluster.top, moving);
       const isLow = 2 * (pixel[1] - upper) < LOW_CLUSTER * height;
       const top = Math.max(0, isLow ? upper - height - 3 : pixel[1] - height / 2);
       const box = { left, top, right: left + width + 6, bottom: top + height + 4 };
       button.hidden = taken.some(
-        (other) => box.left < other.right && other.left < box.right && box.top < other.bottom && other.top < box.bottom,
+        (other) =>
+          box.left < other.right &&
+          other.left < box.right &&
+          box.top < other.bottom &&
+          other.top < box.bottom,
       );
       if (!button.hidden) taken.push(box);
       button.style.translate = `${Math.round(left)}px ${Math.round(top)}px`;
@@ -150,7 +171,9 @@ class ClusterMap {
     const isCrowded = this.tags.length > MOST_FULL_NAMES && cluster !== state.selected;
     const parts = cluster.name.split(", ");
     const isShort = cluster.name.length <= 26;
-    const name = isCrowded ? parts.slice(0, cluster.keywords.length || isShort ? 2 : 1).join(", ") : parts.join(isShort ? ", " : ",\n");
+    const name = isCrowded
+      ? parts.slice(0, cluster.keywords.length || isShort ? 2 : 1).join(", ")
+      : parts.join(isShort ? ", " : ",\n");
     const button = element(
       "button.tag",
       { type: "button", title: cluster.name, tabIndex: -1, style: { "--color": cluster.color } },
@@ -170,8 +193,13 @@ class ClusterMap {
 
   /** `moving` has the axes' ranges during a drag, before they are in the layout. */
   pixelOf(x, y, moving = {}) {
-    const [across, up] = [["xaxis", x], ["yaxis", y]].map(([axis, value]) => {
-      const [low, high] = this.layout[axis].range.map((end, at) => moving[`${axis}.range[${at}]`] ?? end);
+    const [across, up] = [
+      ["xaxis", x],
+      ["yaxis", y],
+    ].map(([axis, value]) => {
+      const [low, high] = this.layout[axis].range.map(
+        (end, at) => moving[`${axis}.range[${at}]`] ?? end,
+      );
       return (value - low) / (high - low);
     });
     return [across * this.layout.width, (1 - up) * this.layout.height];
@@ -187,7 +215,12 @@ class ClusterMap {
     tip.replaceChildren(
       element("b", {}, cluster?.name ?? "noise"),
       element("p", {}, rows.texts?.[place]),
-      element("p", {}, element("span.cell", {}, element("i", {}, "row"), ` ${rows.numbers[place]}`), cellsOf(place)),
+      element(
+        "p",
+        {},
+        element("span.cell", {}, element("i", {}, "row"), ` ${rows.numbers[place]}`),
+        cellsOf(place),
+      ),
     );
     tip.hidden = false;
     const [x, y] = this.pixelOf(this.x[place], this.y[place]);

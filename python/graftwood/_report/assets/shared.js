@@ -31,7 +31,8 @@ function clusterAt(level, place) {
 }
 
 const holds = (cluster, place) => clusterAt(cluster.level, place) === cluster;
-const isWithin = (cluster, other) => !!cluster && (cluster === other || isWithin(cluster.parent, other));
+const isWithin = (cluster, other) =>
+  !!cluster && (cluster === other || isWithin(cluster.parent, other));
 const areRelated = (one, other) => isWithin(one, other) || isWithin(other, one);
 
 const grouped = (count) => count.toLocaleString("en");

@@ -39,7 +39,9 @@ class ClusterTree {
 
   items(clusters) {
     const matches = (cluster) => this.matchCounts.get(cluster) ?? 0;
-    const shown = this.matchCounts ? clusters.filter(matches).sort((a, b) => matches(b) - matches(a)) : clusters;
+    const shown = this.matchCounts
+      ? clusters.filter(matches).sort((a, b) => matches(b) - matches(a))
+      : clusters;
     return shown.map((cluster) => this.item(cluster));
   }
 
@@ -50,12 +52,18 @@ class ClusterTree {
       [last] = last.children;
       if (last.level <= state.level) cluster = last;
     }
-    const isOpen = last.children.length > 0 && cluster.level < state.level !== this.toggled.has(cluster);
+    const isOpen =
+      last.children.length > 0 && cluster.level < state.level !== this.toggled.has(cluster);
     const isSelected = cluster === state.selected;
     const item = element(
       "li",
       { style: { "--color": this.colorOf(cluster) } },
-      element("div.line", {}, this.folder(cluster, isOpen, last.children.length), this.summary(cluster)),
+      element(
+        "div.line",
+        {},
+        this.folder(cluster, isOpen, last.children.length),
+        this.summary(cluster),
+      ),
       isSelected && cardOf(cluster),
       isOpen && element("ul", {}, this.items(last.children)),
     );
@@ -72,7 +80,12 @@ class ClusterTree {
 
   folder(cluster, isOpen, nParts) {
     const ariaLabel = `Its ${nParts} parts`;
-    const button = element("button.fold", { type: "button", ariaLabel, ariaExpanded: isOpen, disabled: !nParts });
+    const button = element("button.fold", {
+      type: "button",
+      ariaLabel,
+      ariaExpanded: isOpen,
+      disabled: !nParts,
+    });
     button.dataset.key = `fold ${cluster.level} ${cluster.label}`;
     button.onclick = () => {
       if (!this.toggled.delete(cluster)) this.toggled.add(cluster);
@@ -89,9 +102,20 @@ class ClusterTree {
       "button.summary",
       { type: "button", ariaPressed: cluster === state.selected },
       element("span.badge", {}, level === state.level && String(label)),
-      element("span.words", {}, element("span.name", {}, name), element("span.more", {}, cluster.more)),
-      element("span.size", {}, found && [element("mark", {}, grouped(found)), " of "], grouped(size)),
-      stability !== null && element(`span.stability.${verdict}`, { title: verdict }, stability.toFixed(2)),
+      element(
+        "span.words",
+        {},
+        element("span.name", {}, name),
+        element("span.more", {}, cluster.more),
+      ),
+      element(
+        "span.size",
+        {},
+        found && [element("mark", {}, grouped(found)), " of "],
+        grouped(size),
+      ),
+      stability !== null &&
+        element(`span.stability.${verdict}`, { title: verdict }, stability.toFixed(2)),
     );
     button.dataset.key = `select ${level} ${label}`;
     button.onclick = () => this.onSelect(cluster);
