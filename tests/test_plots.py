@@ -117,7 +117,7 @@ def test_the_dendrogram_has_scipys_branches(ax):
     sizes = [1 if leaf < 100 else int(linkage[leaf - 100, 3]) for leaf in expected]
     texts = [label.get_text() for label in ax.get_yticklabels()]
     assert [int(re.search(r"(\d+) row", text)[1]) for text in texts] == sizes
-    assert sorted(text[:6] for text in texts if "#" in text) == ["#0 ash", "#1 elm", "#2 oak"]
+    assert sorted(re.findall(r"#\d \w+", " ".join(texts))) == ["#0 ash", "#1 elm", "#2 oak"]
 
     branches, _ = ax.collections
     rows_in_color = {}

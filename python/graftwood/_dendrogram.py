@@ -101,16 +101,16 @@ def _colors(cluster_of_leaf: list[int]) -> dict[int, str]:
 
 def _leaf_names(sizes: list[Integers], names: Sequence[str] | None) -> Iterator[str]:
     """From each leaf's number of rows in each cluster. Of a cluster's parts, the first is named."""
-    named = set()
-    for of_leaf in sizes:
-        largest, *others = np.flatnonzero(of_leaf).tolist()
-        name = (
-            cluster_title(largest, names[largest], _NAME_WIDTH) if names else f"cluster {largest}"
-        )
-        name += f" + {len(others):,} more" if others else ""
-        rows = counted(int(of_leaf.sum()), "row")
-        yield rows if largest in named else f"{name} ({rows})"
-        named.add(largest)
+    largests = [int(np.flatnonzero(of_leaf)[0]) for of_leaf in sizes]
+    for at, (largest, of_leaf) in enumerate(zip(largests, sizes, strict=True)):
+        name = names[largest] if names else f"cluster {largest}"
+        title, rows = cluster_title(largest, name, _NAME_WIDTH), counted(of_leaf.sum(), "row")
+        if n_others := np.count_nonzero(of_leaf) - 1:
+            yield f"{title} + {n_others:,} more ({rows})"
+        elif largests.count(largest) == 1:
+            yield f"{title} ({rows})"
+        else:
+            yield f"{rows} of {title}" if largests.index(largest) == at else rows
 
 
 def _leaves_in_order(children: np.ndarray, first_shown: int) -> list[int]:

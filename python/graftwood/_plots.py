@@ -10,7 +10,7 @@ from matplotlib.colors import to_rgb
 from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 from matplotlib.text import Text
-from matplotlib.transforms import Bbox
+from matplotlib.transforms import Bbox, ScaledTranslation
 
 from graftwood._lettering import literal
 from graftwood._palette import COLORS, GREY, INK, centres_of, colors_at
@@ -22,6 +22,8 @@ _LEGEND_ENTRIES = 12
 # No more than this would find room.
 _MOST_TAGS = 150
 _TAG_WIDTH = 26
+# A tag would hide a cluster of under this share of the height, so it goes above.
+_LOW_CLUSTER = 0.06
 _ROWS_PER_BLOCK = 20_000
 # Past this many marks, a PDF or SVG file is better served by an image of them.
 _MAX_VECTOR_MARKS = 5_000
@@ -102,7 +104,10 @@ def _draw_clusters(
         rows = np.concatenate([groups[label] for label in present if colors[label] == color])
         _draw_dots(ax, places[rows], color, dot_size)
 
-    _draw_tags(ax, dict(zip(present[:_MOST_TAGS], centres, strict=False)), colors, names)
+    spots = dict(zip(present[:_MOST_TAGS], centres, strict=False))
+    heights = {label: np.ptp(np.quantile(places[groups[label], 1], [0.1, 0.9])) for label in spots}
+    least = _LOW_CLUSTER * np.ptp(places[:, 1])
+    _draw_tags(ax, spots, {label for label in spots if heights[label] < least}, colors, names)
 
     entries = {f"{label}: {sizes[label]:,}": colors[label] for label in present[:_LEGEND_ENTRIES]}
     if len(present) > _LEGEND_ENTRIES:
@@ -113,20 +118,27 @@ def _draw_clusters(
 
 
 def _draw_tags(
-    ax: Axes, centres: dict[int, np.ndarray], colors: dict[int, str], names: Sequence[str] | None
+    ax: Axes,
+    centres: dict[int, np.ndarray],
+    low: set[int],
+    colors: dict[int, str],
+    names: Sequence[str] | None,
 ) -> None:
     is_crowded = len(centres) > _LEGEND_ENTRIES
+    raised = ax.transData + ScaledTranslation(0, 5 / 72, ax.figure.dpi_scale_trans)
     tags: list[_Tag] = []
     for label, centre in centres.items():
         text = cluster_title(label, names[label], 3 * _TAG_WIDTH) if names else str(label)
         tag = _Tag(*centre, **literal(text), va="center", in_layout=False)
+        if label in low:
+            tag.set(va="bottom", transform=raised)
         lines = textwrap.wrap(tag.get_text(), _TAG_WIDTH)
         tag.set_text(_first_phrases(lines) if is_crowded else "\n".join(lines))
         if is_crowded:
             # Boxes would hide small clusters.
             halo = withStroke(linewidth=2, foreground="white")
             tag.set(
-                size="x-small", color=0.55 * np.array(to_rgb(colors[label])), path_effects=[halo]
+                size="x-small", color=0.35 * np.array(to_rgb(colors[label])), path_effects=[halo]
             )
         else:
             box = {"boxstyle": "round,pad=0.2", "fc": "#ffffffd0", "ec": colors[label], "lw": 0.8}
