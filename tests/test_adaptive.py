@@ -2,12 +2,14 @@
 
 import runpy
 
+import adaptive_reference
 import numpy as np
 import pytest
 from samples import TESTS, blobs, same_partition
-from scipy.spatial.distance import pdist
+from scipy.spatial.distance import pdist, squareform
 
 import graftwood as gw
+from graftwood import _core
 
 GENERATORS = runpy.run_path(str(TESTS.parent / "benches" / "generators.py"))
 generate = GENERATORS["generate"]
@@ -39,6 +41,53 @@ SEEDS = range(2000, 2005)
 
 def ari(truth, labels):
     return gw.compare(truth[truth > 0], labels[truth > 0]).adjusted_rand
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("columns", [2, 4, 12])
+def test_the_rule_matches_its_reference(columns, seed):
+    X, _ = blobs((50, 35, 25), columns, seed, gap=4)
+    levels, scores, chosen = adaptive_reference.cluster(squareform(pdist(X)))
+    no_limits = {"band": 1e9, "clump_gap": 1e9}
+    [fit] = _core.sweep(X, "euclidean", ("adaptive", 1), [no_limits], (None, None))
+    np.testing.assert_allclose(fit["merge_scores"][::-1, 0], scores, rtol=1e-3)
+    # Further down, walks between two or three rows end in ties.
+    for n_clusters, labels in enumerate(levels[:12], 1):
+        assert same_partition(fit["tree"].cut(n_clusters)[0], labels)
+    assert fit["n_clusters"] == chosen
+
+
+@pytest.mark.parametrize("family", ["topics", "sheets"])
+def test_cosine_gives_the_clusters_of_unit_rows(family):
+    X, y = generate(family, 2000, SEEDS[0])
+    X /= np.linalg.norm(X, axis=1, keepdims=True)
+    plain, cosine = gw.chameleon(X), gw.chameleon(X, metric="cosine")
+    assert ari(plain.labels + 1, cosine.labels) > 0.99
+    assert ari(plain.cut(y.max()).labels + 1, cosine.cut(y.max()).labels) > 0.99
+
+
+@pytest.mark.parametrize("family", ["overlapping", "topics", "heavy_tails"])
+def test_repeating_every_row_changes_nothing(family):
+    X, _ = generate(family, 1000, SEEDS[0])
+    once, often = (gw.chameleon(np.repeat(X, n, axis=0), noise=True).labels for n in (1, 7))
+    assert often.tolist() == np.repeat(once, 7).tolist()
+
+
+@pytest.mark.parametrize("family", ["overlapping", "topics", "sheets"])
+@pytest.mark.parametrize("rule", [gw.Adaptive(), gw.Product(), gw.Thresholds(0.5, 0.5)], ids=str)
+def test_suggested_cuts_differ(family, rule):
+    result = gw.chameleon(generate(family, 3000, SEEDS[1])[0], rule=rule)
+    levels, scores = np.array(result.suggested_cuts).T
+    assert levels[0] == result.n_clusters
+    assert len(levels) == 3 or (len(levels) == 2 and rule != gw.Adaptive())
+    assert (np.diff(np.log(np.sort(levels))) >= np.log(1.299)).all()
+    assert (np.diff(scores) <= 0).all()
+    assert scores.sum() <= 1
+
+
+def test_the_scores_of_thresholds_add_up_to_at_most_one():
+    cuts = gw.chameleon(blobs((200, 200))[0], rule=gw.Thresholds(0.5, 0.5)).suggested_cuts
+    assert sum(cut.score for cut in cuts) <= 1
 
 
 def test_every_family_has_a_floor():
@@ -136,7 +185,7 @@ def test_points_distances_and_neighbours_agree(family):
     labels = gw.chameleon(X, int(y.max())).labels
     for other in (
         gw.chameleon(pdist(X), int(y.max()), metric="precomputed"),
-        gw.chameleon(gw.knn(X, 15), int(y.max())),
+        gw.chameleon(gw.knn(X, 30), int(y.max())),
         gw.chameleon(X[:, ::-1] * 3.7 + 11, int(y.max())),
     ):
         assert gw.compare(labels, other.labels).accuracy > 0.99

@@ -59,7 +59,7 @@ print(zlib.crc32(gw.knn(np.load(sys.argv[1]), 15, exact=False).indices))
 
 def test_clusters_are_as_good_as_with_exact_search(points):
     X, truth = points
-    rough, exact = gw.chameleon(X, 10, exact=False), gw.chameleon(X, 10, exact=True)
+    rough, exact = (gw.chameleon(X, 10, n_neighbors=20, exact=flag) for flag in (False, True))
     assert (rough.exact, exact.exact) == (False, True)
     scores = [gw.compare(truth, result.labels).adjusted_rand for result in (rough, exact)]
     assert scores[0] >= scores[1] - 0.01

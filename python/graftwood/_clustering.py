@@ -70,7 +70,7 @@ class Clustering:
         clusters, sizes = fit.tree.cut(n_clusters)
         labels = clusters
         if noise and fit.outliers is not None:
-            labels, sizes = _core.mask_noise(clusters, fit.outliers.flags)
+            labels, sizes = _core.mask_noise(clusters, fit.outliers.flags, fit.min_cluster_size)
         vars(self).update(
             labels=read_only(labels),
             n_clusters=n_clusters,

@@ -52,7 +52,7 @@ def membership(
 ) -> _F64: ...
 def medoids(points: _Floats, metric: str, labels: _I64, control: _Control) -> _I64: ...
 def densest_rows(labels: _I64, spacing: _F64) -> _I64: ...
-def mask_noise(labels: _I64, is_outlier: NDArray[np.bool_]) -> tuple[_I64, _I64]:
+def mask_noise(labels: _I64, is_outlier: NDArray[np.bool_], fewest: int) -> tuple[_I64, _I64]:
     """Return the masked labels and the sizes."""
 
 def compare(truth: _I64, labels: _I64, control: _Control) -> tuple[float, float, float, float]:
@@ -120,6 +120,16 @@ def chameleon(
     exact: bool | None,
     control: _Control,
 ) -> _Fit: ...
+def default_tuning() -> list[tuple[str, float]]: ...
+def sweep(
+    data: _Data,
+    metric: str,
+    rule: tuple[object, ...],
+    changes: list[dict[str, float]],
+    control: _Control,
+) -> list[_Fit]:
+    """Return a fit for each set of changes to the default rule's constants."""
+
 def default_neighbors(rule: tuple[object, ...]) -> int: ...
 def bisect(
     n_vertices: int,

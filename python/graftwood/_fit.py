@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from graftwood import _core
+from graftwood import _checks, _core
 from graftwood._arrays import as_points
 from graftwood._checks import PRECOMPUTED
 from graftwood._control import Settings
@@ -88,6 +88,11 @@ class Fit:
     @cached_property
     def n_rows(self) -> int:
         return len(self.tree.leaves)
+
+    @property
+    def min_cluster_size(self) -> int:
+        name, size, *_ = self.recipe.rule if self.recipe else (None, None)
+        return _checks.count("min_cluster_size", size) if name == "adaptive" and size else 1
 
     def require_points(self, purpose: str) -> Floats:
         if self.points is not None:

@@ -5,19 +5,23 @@ use crate::Result;
 
 /// Labels the outliers [`NOISE`], and returns the labels with the clusters' remaining sizes.
 ///
-/// A cluster that holds only outliers is sparse rather than noise, and keeps all its rows.
-pub fn mask_noise(labels: &[impl Label], is_outlier: &[bool]) -> Result<(Vec<i64>, Vec<usize>)> {
+/// A cluster with under `fewest` inliers is sparse rather than noise, and keeps all its rows.
+pub fn mask_noise(
+    labels: &[impl Label],
+    is_outlier: &[bool],
+    fewest: usize,
+) -> Result<(Vec<i64>, Vec<usize>)> {
     check_rows(labels, is_outlier.len())?;
     let rows = || labels.iter().map(|label| label.cluster()).zip(is_outlier);
-    let mut has_inlier = vec![false; count_clusters(labels)?];
+    let mut inliers = vec![0; count_clusters(labels)?];
     for (cluster, &is_outlier) in rows() {
         if let Some(cluster) = cluster {
-            has_inlier[cluster] |= !is_outlier;
+            inliers[cluster] += usize::from(!is_outlier);
         }
     }
-    let mut sizes = vec![0; has_inlier.len()];
+    let mut sizes = vec![0; inliers.len()];
     let masked = rows().map(|(cluster, &is_outlier)| match cluster {
-        Some(cluster) if !(is_outlier && has_inlier[cluster]) => {
+        Some(cluster) if !is_outlier || inliers[cluster] < fewest.max(1) => {
             sizes[cluster] += 1;
             cluster as i64
         }
@@ -32,7 +36,7 @@ mod tests {
 
     #[test]
     fn no_cluster_is_emptied() {
-        let masked = mask_noise(&[0u32, 0, 0, 1, 1], &[false, true, false, true, true]);
+        let masked = mask_noise(&[0u32, 0, 0, 1, 1], &[false, true, false, true, true], 1);
         assert_eq!(masked, Ok((vec![0, NOISE, 0, 1, 1], vec![2, 2])));
     }
 }

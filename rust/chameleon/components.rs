@@ -8,7 +8,7 @@ use crate::Result;
 use crate::distance::{Objects, Space};
 use crate::graph::Groups;
 use crate::neighbors::Tracker;
-use crate::points::DisjointSets;
+use crate::points::{DisjointSets, Distinct};
 use crate::runtime::Run;
 use crate::spanning::{self, Algorithm};
 
@@ -23,11 +23,15 @@ const SPARE_SAMPLES: usize = 256;
 /// Merges the clusters that are left: near ones first or, given only a graph, small ones first.
 pub fn join(history: &mut History, objects: &Objects, run: &Run) -> Result<()> {
     let mut nodes = std::mem::take(&mut history.left);
-    let pairs = if nodes.len() <= 2 || matches!(objects.space, Space::Graph(_)) {
+    let is_graph = matches!(objects.space, Space::Graph(_));
+    // Nothing says that the components of a given graph belong together.
+    history.fewest_clusters = if is_graph { nodes.len() } else { 1 };
+    let pairs = if nodes.len() <= 2 || is_graph {
         smallest_first(&nodes)
     } else {
         let members = members(history, &nodes, objects.distinct().len());
-        nearest_first(&members, objects, run)?.into_iter().map(|(pair, _)| pair).collect()
+        let pairs = nearest_first(&members, &objects.space, objects.distinct(), run)?;
+        pairs.into_iter().map(|(pair, _)| pair).collect()
     };
     let mut sets = DisjointSets::new(nodes.len());
     for [a, b] in pairs {
@@ -64,10 +68,11 @@ fn members(history: &History, nodes: &[Node], n_ranks: usize) -> Groups {
 }
 
 /// Single linkage between a few objects of each component, as pairs of components with their
-/// distances. Some pairs are joined already. `objects` must not be a graph.
+/// distances. Some pairs are joined already. `space` must not be a graph.
 pub(super) fn nearest_first(
     components: &Groups,
-    objects: &Objects,
+    space: &Space,
+    distinct: &Distinct,
     run: &Run,
 ) -> Result<Vec<([u32; 2], f64)>> {
     let mut samples = Vec::new();
@@ -78,13 +83,9 @@ pub(super) fn nearest_first(
         samples.extend((0..wanted).map(|nth| ranks[(2 * nth + 1) * ranks.len() / (2 * wanted)]));
     }
     samples.sort_unstable();
-    let chosen = objects.distinct().only(&samples);
-    let mut edges =
-        spanning::span(&objects.space, &chosen, Algorithm::Auto, &mut Tracker::default(), run)?;
+    let chosen = distinct.only(&samples);
+    let mut edges = spanning::span(space, &chosen, Algorithm::Auto, &mut Tracker::default(), run)?;
     edges.sort_unstable_by_key(|edge| edge.order());
     let component = |sample: u32| components.labels()[samples[sample as usize] as usize];
-    Ok(edges
-        .iter()
-        .map(|edge| (edge.ends.map(component), objects.space.distance(edge.key)))
-        .collect())
+    Ok(edges.iter().map(|edge| (edge.ends.map(component), space.distance(edge.key))).collect())
 }

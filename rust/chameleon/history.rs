@@ -56,6 +56,10 @@ pub struct History {
     pub left: Vec<Node>,
     /// The level at which the rule stopped of its own accord, if it is one that does.
     pub stopped_at: Option<usize>,
+    /// The level at which each clump of near-copies is a cluster, if they were collapsed.
+    pub clump_level: Option<usize>,
+    /// The rule chooses no coarser level than this.
+    pub fewest_clusters: usize,
 }
 
 impl History {

@@ -29,25 +29,23 @@ mod params;
 mod partition;
 mod parts;
 mod published;
+mod sample;
+mod tuning;
 
-use std::sync::atomic::Ordering::Relaxed;
-
-use rayon::prelude::*;
+use std::borrow::Cow;
 
 pub use self::history::Verdict;
 pub use self::params::{Params, Rule};
 
-use self::density::Density;
-use self::outliers::Reaches;
+use self::outliers::Ranges;
 use self::params::Kind;
 use self::published::{product, thresholds};
+use self::sample::Sample;
 use crate::Result;
 use crate::distance::Objects;
 use crate::hierarchy::MergeTree;
 use crate::neighbors::{self, NeighborLists};
-use crate::points::Distinct;
-use crate::runtime::tasks::gather;
-use crate::runtime::{Run, memory};
+use crate::runtime::Run;
 
 /// What CHAMELEON finds.
 #[derive(Debug, Clone, PartialEq)]
@@ -56,7 +54,7 @@ pub struct Fit {
     pub tree: MergeTree,
     /// The level that the rule itself would choose.
     pub n_clusters: usize,
-    /// The best few levels with their scores, best first.
+    /// That level, then a coarser and a finer one, with their scores.
     pub suggested_cuts: Vec<(usize, f64)>,
     /// How the rule judged the last merges of the tree, in merge order.
     pub verdicts: Vec<Verdict>,
@@ -72,30 +70,44 @@ pub struct Fit {
 
 /// Builds the whole merge tree of the objects.
 pub fn cluster(objects: &Objects, params: &Params, run: &Run) -> Result<Fit> {
-    let distinct = objects.distinct();
-    let k = params.n_neighbors(distinct.len());
-    let lists = neighbors::all(objects, k, params.search, run)?;
-    let density = Density::new(&lists, distinct);
+    let lists = search(objects, params, run)?;
+    cluster_lists(objects, Cow::Owned(lists), params, run)
+}
+
+/// The neighbours that [`cluster`] starts from.
+pub(crate) fn search(objects: &Objects, params: &Params, run: &Run) -> Result<NeighborLists> {
+    let k = params.n_neighbors(objects.distinct().len(), objects.space.width());
+    neighbors::all(objects, k, params.search, run)
+}
+
+/// [`cluster`], once the search is done.
+pub(crate) fn cluster_lists(
+    objects: &Objects,
+    lists: Cow<NeighborLists>,
+    params: &Params,
+    run: &Run,
+) -> Result<Fit> {
+    let (distinct, tuning, exact) = (objects.distinct(), &params.tuning, lists.is_exact());
+    let mut sample = Sample::new(objects, Cow::Borrowed(distinct), lists, params);
+    let spacing = sample.spacing();
+    let lists = &sample.lists;
     let mut history = match params.rule.0 {
-        Kind::Adaptive { min_cluster_size } => adaptive::merge(
-            objects,
-            &lists,
-            &density,
-            min_cluster_size,
-            params.max_part_fraction,
-            run,
-        )?,
+        Kind::Adaptive { min_cluster_size } => {
+            adaptive::merge(&mut sample, min_cluster_size, params, run)?
+        }
         Kind::Product { alpha } => {
-            published::merge(&lists, distinct, params, run, |all| product::merge(all, alpha))?
+            published::merge(lists, distinct, params, run, |all| product::merge(all, alpha))?
         }
         Kind::Thresholds(least) => {
-            published::merge(&lists, distinct, params, run, |all| thresholds::merge(all, least))?
+            published::merge(lists, distinct, params, run, |all| thresholds::merge(all, least))?
         }
     };
     components::join(&mut history, objects, run)?;
 
-    let suggested_cuts = levels::suggest(&history, density.dimension);
-    let n_clusters = suggested_cuts[0].0;
+    let dimension = sample.density.dimension;
+    let n_clusters =
+        history.stopped_at.unwrap_or_else(|| levels::elect(&history, dimension, tuning));
+    let suggested_cuts = levels::suggest(&history, n_clusters, dimension, tuning);
 
     run.phase("outliers", 1);
     let build_tree = || {
@@ -103,14 +115,15 @@ pub fn cluster(objects: &Objects, params: &Params, run: &Run) -> Result<Fit> {
         tree.cut(n_clusters).map(|cut| (tree, cut))
     };
     // Building the tree is serial, so the other threads do what needs no tree meanwhile.
-    let measure_rows = || {
-        let vertex_of_row = vertex_of_row(&lists, distinct);
-        (Reaches::new(&lists, &density, &vertex_of_row), gather(&density.spacing, &vertex_of_row))
-    };
-    let (built, (reaches, spacing)) = rayon::join(build_tree, measure_rows);
+    let (built, ranges) = rayon::join(build_tree, || Ranges::new(&sample, tuning));
     let (tree, cut) = built?;
     run.check()?;
-    let outlier_scores = reaches.scores(&lists, distinct, &cut);
+    let is_piled = history.stopped_at.is_some() && matches!(params.rule.0, Kind::Adaptive { .. });
+    let outlier_scores = if is_piled {
+        outliers::beside_piles(&sample, tuning)
+    } else {
+        ranges.scores(&sample, &cut, tuning)
+    };
     Ok(Fit {
         tree: if objects.has_coordinates() { tree } else { tree.in_row_order() },
         n_clusters,
@@ -119,19 +132,8 @@ pub fn cluster(objects: &Objects, params: &Params, run: &Run) -> Result<Fit> {
         is_outlier: outlier_scores.iter().map(|&score| score > outliers::NOISE_SCORE).collect(),
         outlier_scores,
         spacing,
-        exact: lists.is_exact(),
+        exact: exact && sample.lists.is_exact(),
     })
-}
-
-fn vertex_of_row(lists: &NeighborLists, distinct: &Distinct) -> Vec<u32> {
-    let mut vertices = vec![0; distinct.n_rows()];
-    let shared = memory::shared_u32(&mut vertices);
-    lists.ranks().par_iter().enumerate().with_min_len(TASK_ROWS).for_each(|(vertex, &rank)| {
-        for &row in distinct.rows(rank as usize) {
-            shared[row as usize].store(vertex as u32, Relaxed);
-        }
-    });
-    vertices
 }
 
 /// The fewest rows in one parallel task. So few keep a second thread awake through a small fit.

@@ -5,122 +5,115 @@
 
 use rayon::prelude::*;
 
-use super::TASK_ROWS;
-use super::density::{Density, quantile, vertices};
+use super::density::{quantile, vertices};
+use super::sample::Sample;
+use super::tuning::Tuning;
 use crate::graph::Groups;
 use crate::hierarchy::Cut;
-use crate::neighbors::NeighborLists;
-use crate::points::Distinct;
-use crate::runtime::tasks::gather;
 
-/// Rows that score more are noise. In a plane, that is half the usual density.
+/// Rows that score more are noise. In an evenly filled plane, that is half the usual density.
 pub const NOISE_SCORE: f64 = 1.4;
-
-/// The rim of a dense cluster has half its neighbours missing. So a vertex is taken to be as dense
-/// as any neighbour that lies well within its own range: by this factor.
-const RIM: f64 = 1.5;
-
-/// The near range is the distance to this neighbour.
-const NEAR_NEIGHBOR: usize = 3;
-
-/// So few neighbours vary more by chance, and the near range is discounted by this factor.
-const NEAR_TOLERANCE: f32 = 1.65;
-
-/// A cluster's median range is held to this many times its lower quartile, in case most of its rows
-/// are the noise around it.
-const MEDIAN_TO_QUARTILE: f32 = 1.25;
-
-/// A cluster in which more lists than this share end outside it may be just a patch of background.
-/// It gets only half the credit for being sparse.
-const MOST_LEAK: f64 = 0.05;
 
 /// Medians come from about this many vertices.
 const SAMPLES: usize = 1 << 14;
 
-/// The far and the near range, in units of the median spacing.
-type Ranges = [f32; 2];
+/// The lengths to each vertex's far and near neighbour, shorter if it stands for many rows.
+pub struct Ranges(Vec<[f32; 2]>);
 
-/// What the scores need that depends on no clustering.
-pub struct Reaches {
-    by_vertex: Vec<Ranges>,
-    /// With the allowances for a rim and for chance.
-    by_row: Vec<Ranges>,
-}
-
-impl Reaches {
-    pub fn new(lists: &NeighborLists, density: &Density, vertex_of_row: &[u32]) -> Self {
-        let by_vertex: Vec<Ranges> = vertices(lists).map(|v| ranges(v, lists, density)).collect();
-        let sheltered = |vertex: usize| {
-            let (neighbors, distances) = lists.of(vertex);
-            let [far, near] = by_vertex[vertex];
-            let shelters = neighbors.iter().zip(distances).map(|(&other, &distance)| {
-                by_vertex[other as usize][0].max(density.relative(RIM * distance)).to_bits()
-            });
-            // The bits of positive floats order as they do, and an integer minimum needs no branch.
-            [f32::from_bits(shelters.fold(far.to_bits(), u32::min)), near / NEAR_TOLERANCE]
+impl Ranges {
+    pub fn new(sample: &Sample, tuning: &Tuning) -> Self {
+        let Sample { lists, density, .. } = sample;
+        let ranges = |vertex: usize| {
+            let shrinking = match density.mass(vertex) {
+                1.0 => 1.0,
+                mass => libm::powf(mass, -density.dimension.recip() as f32),
+            };
+            let last = |k| lists.nearest(vertex, k).1.last().map_or(f64::MAX, |&last| last);
+            [density.k, tuning.fewest_rows as usize].map(|k| density.length(last(k)) * shrinking)
         };
-        let sheltered: Vec<Ranges> = vertices(lists).map(sheltered).collect();
-        Self { by_row: gather(&sheltered, vertex_of_row), by_vertex }
+        Self(vertices(lists).map(ranges).collect())
     }
 
     /// Each row's range over the usual one in its cluster: about 1 inside it, and more outside.
-    pub fn scores(&self, lists: &NeighborLists, distinct: &Distinct, cut: &Cut) -> Vec<f64> {
+    pub fn scores(&self, sample: &Sample, cut: &Cut, tuning: &Tuning) -> Vec<f64> {
+        let Sample { lists, distinct, density, .. } = sample;
         let cluster =
             |vertex: usize| cut.labels[distinct.first_row(lists.ranks()[vertex] as usize)];
-        let usual = usual_ranges(&self.by_vertex, cluster, cut, lists);
-        let score = |(own, &cluster): (&Ranges, &u32)| {
-            let usual = usual[cluster as usize];
-            f64::from((own[0] / usual[0]).max(own[1] / usual[1]))
+        let stride = lists.len().div_ceil(SAMPLES);
+        let sampled: Vec<usize> = (0..lists.len()).step_by(stride).collect();
+        let clusters = Groups::new(sampled.iter().map(|&v| cluster(v)).collect(), cut.sizes.len());
+        let of_cluster = |number| clusters.members(number).iter().map(|&at| sampled[at as usize]);
+        let overall = self.quantiles(sampled.iter().copied(), 0.5);
+        // Each cluster's median far range, and the usual ranges that its rows are judged by.
+        let norms = |number| {
+            // The lists of so small a cluster reach into others, and tell nothing of its spacing.
+            if clusters.members(number).len() * stride <= density.k {
+                return (overall[0], overall);
+            }
+            let [middle, low] = [0.5, 0.25].map(|share| self.quantiles(of_cluster(number), share));
+            let most = low.map(|low| tuning.median_to_quartile as f32 * low);
+            let leaks = of_cluster(number).filter(|&vertex| {
+                let last = lists.nearest(vertex, density.k).0.last();
+                last.is_some_and(|&last| cluster(last as usize) != number as u32)
+            });
+            let is_patch =
+                leaks.count() as f64 > tuning.most_leak * of_cluster(number).len() as f64;
+            let usual = [0, 1].map(|range| {
+                let own = middle[range].min(most[range]).max(overall[range]);
+                if is_patch { (own * overall[range]).sqrt() } else { own }
+            });
+            (middle[0], usual)
         };
-        self.by_row.par_iter().zip(&cut.labels).with_min_len(TASK_ROWS).map(score).collect()
+        let (medians, usual): (Vec<_>, Vec<_>) =
+            (0..clusters.len()).into_par_iter().map(norms).unzip();
+
+        let around = |&v: &usize| self.around(v, sample) / f64::from(medians[cluster(v) as usize]);
+        let fence = fence(sampled.par_iter().map(around).collect(), density.dimension, tuning);
+        sample.by_row(|vertex| {
+            let usual = usual[cluster(vertex) as usize];
+            let far = self.sheltered(vertex, sample, tuning) / usual[0];
+            let near = self.0[vertex][1] / usual[1] / tuning.near_tolerance as f32;
+            // Above 1 the scale is compressed, so that the fence scores the same everywhere.
+            let ratio = f64::from(far.max(near));
+            ratio.min(1.0 + (ratio - 1.0) * (NOISE_SCORE - 1.0) / (fence - 1.0))
+        })
+    }
+
+    /// A vertex's far range, or that of a close neighbour if it is shorter.
+    fn sheltered(&self, vertex: usize, sample: &Sample, tuning: &Tuning) -> f32 {
+        let (neighbors, distances) = sample.lists.nearest(vertex, sample.density.k);
+        let shelters = neighbors.iter().zip(distances).map(|(&other, &distance)| {
+            self.0[other as usize][0]
+                .max(tuning.rim as f32 * sample.density.length(distance))
+                .to_bits()
+        });
+        // The bits of positive floats order as they do, and an integer minimum needs no branch.
+        f32::from_bits(shelters.fold(self.0[vertex][0].to_bits(), u32::min))
+    }
+
+    /// The mean far range of a vertex and its neighbours, which varies less by chance.
+    fn around(&self, vertex: usize, sample: &Sample) -> f64 {
+        let neighbors = sample.lists.nearest(vertex, sample.density.k).0;
+        let sum: f32 = neighbors.iter().map(|&other| self.0[other as usize][0]).sum();
+        f64::from(sum + self.0[vertex][0]) / (neighbors.len() + 1) as f64
+    }
+
+    fn quantiles(&self, vertices: impl Iterator<Item = usize> + Clone, share: f64) -> [f32; 2] {
+        let values = |range: usize| vertices.clone().map(move |v| self.0[v][range].into());
+        [0, 1].map(|range| quantile(values(range), share) as f32)
     }
 }
 
-fn ranges(vertex: usize, lists: &NeighborLists, density: &Density) -> Ranges {
-    let distances = lists.of(vertex).1;
-    let range = |nth: usize| distances[..nth.min(distances.len())].last().map_or(f64::MAX, |&d| d);
-    let shrinking = match density.rows(vertex) {
-        1 => 1.0,
-        rows => libm::pow(rows as f64, -density.dimension.recip()),
-    };
-    [lists.k(), NEAR_NEIGHBOR].map(|nth| density.relative(range(nth) * shrinking))
+/// The range, over the usual one, at which noise begins. It is further out where density fades
+/// gradually, as on the rim of a Gaussian, and so `ranges` spread widely.
+fn fence(ranges: Vec<f64>, dimension: f64, tuning: &Tuning) -> f64 {
+    let [low, high] = [0.25, 0.75].map(|share| quantile(ranges.iter().copied(), share));
+    let spread = dimension * libm::log(high / low) - tuning.chance_spread;
+    let rim = tuning.gaussian_rim * libm::pow(dimension, tuning.rim_growth);
+    libm::exp((tuning.fence * spread).min(rim) / dimension).max(NOISE_SCORE)
 }
 
-/// For each cluster, the median ranges of all the data, or its own if those are longer.
-fn usual_ranges(
-    ranges: &[Ranges],
-    cluster: impl Fn(usize) -> u32,
-    cut: &Cut,
-    lists: &NeighborLists,
-) -> Vec<Ranges> {
-    let stride = ranges.len().div_ceil(SAMPLES);
-    let sampled = (0..ranges.len()).step_by(stride);
-    let samples: Vec<Ranges> = sampled.clone().map(|vertex| ranges[vertex]).collect();
-    let quantiles = |members: &[u32], share: f64| {
-        [0, 1].map(|range| {
-            let values = members.iter().map(|&member| samples[member as usize][range].into());
-            quantile(values, share) as f32
-        })
-    };
-    let clusters = Groups::new(sampled.map(&cluster).collect(), cut.sizes.len());
-    let overall = quantiles(clusters.members_of_all(0..clusters.len()), 0.5);
-    let leaks = |&&member: &&u32| {
-        let vertex = member as usize * stride;
-        lists.of(vertex).0.last().is_some_and(|&last| cluster(last as usize) != cluster(vertex))
-    };
-    let usual = |number| {
-        let members = clusters.members(number);
-        // The lists of so small a cluster reach into others, and tell nothing of its own spacing.
-        if members.is_empty() || cut.sizes[number] <= lists.k() {
-            return overall;
-        }
-        let [middle, low] = [0.5, 0.25].map(|share| quantiles(members, share));
-        let is_patch =
-            members.iter().filter(leaks).count() as f64 > MOST_LEAK * members.len() as f64;
-        [0, 1].map(|range| {
-            let own = middle[range].min(MEDIAN_TO_QUARTILE * low[range]).max(overall[range]);
-            if is_patch { (own * overall[range]).sqrt() } else { own }
-        })
-    };
-    (0..clusters.len()).map(usual).collect()
+/// The scores where each pile of copies is a cluster: 1 in a pile, and more the lighter a stray is.
+pub fn beside_piles(sample: &Sample, tuning: &Tuning) -> Vec<f64> {
+    sample.by_row(|vertex| (tuning.fewest_rows / sample.density.rows(vertex)).max(1.0))
 }

@@ -1,6 +1,7 @@
 //! The parameters, checked as they are made.
 
 use super::published::thresholds::Thresholds;
+use super::tuning::Tuning;
 use super::{adaptive, partition};
 use crate::Result;
 use crate::error::ensure;
@@ -64,7 +65,8 @@ pub struct Params {
     pub(super) rule: Rule,
     pub(super) max_part_fraction: Option<f64>,
     pub(super) search: Search,
-    n_neighbors: Option<usize>,
+    pub(super) n_neighbors: Option<usize>,
+    pub(crate) tuning: Tuning,
 }
 
 impl Default for Params {
@@ -76,7 +78,8 @@ impl Default for Params {
 impl Params {
     /// The rule with its default settings.
     pub fn new(rule: Rule) -> Self {
-        Self { rule, max_part_fraction: None, search: Search::Auto, n_neighbors: None }
+        let tuning = Tuning::DEFAULT;
+        Self { rule, max_part_fraction: None, search: Search::Auto, n_neighbors: None, tuning }
     }
 
     /// Sets how many neighbours each object is joined to. Fewer are used if there are no more.
@@ -101,10 +104,12 @@ impl Params {
         Self { search, ..self }
     }
 
-    /// How many neighbours each of this many distinct objects is joined to.
-    pub fn n_neighbors(&self, n_distinct: usize) -> usize {
+    /// How many neighbours to find for each of this many distinct rows of so many columns.
+    pub fn n_neighbors(&self, n_distinct: usize, columns: usize) -> usize {
         self.n_neighbors.unwrap_or(match self.rule.0 {
-            Kind::Adaptive { .. } => adaptive::n_neighbors(n_distinct),
+            Kind::Adaptive { .. } => {
+                adaptive::n_neighbors(n_distinct, columns as f64, &self.tuning)
+            }
             Kind::Product { .. } | Kind::Thresholds(_) => PUBLISHED_NEIGHBORS,
         })
     }

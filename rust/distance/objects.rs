@@ -139,6 +139,11 @@ impl<'a> Objects<'a> {
         Some(self.space.distance(key))
     }
 
+    /// Whether distances grow as the squares of lengths.
+    pub(crate) fn has_squared_distances(&self) -> bool {
+        matches!(self.shape, Some((Metric::Cosine, _)))
+    }
+
     /// The groups of rows for which one search serves.
     ///
     /// Given distances need not obey the triangle inequality, so there two rows at distance 0 may

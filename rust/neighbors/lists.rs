@@ -6,6 +6,7 @@ use super::neighbor::Sink;
 use super::{Index, Search, crowding};
 use crate::Result;
 use crate::distance::{Objects, Space};
+use crate::points::Distinct;
 use crate::runtime::{Run, memory, tasks};
 
 /// Each distinct object's nearest others.
@@ -24,22 +25,32 @@ pub struct NeighborLists {
 
 /// The `k` nearest neighbours of every distinct object, or all the others if there are fewer.
 pub fn all(objects: &Objects, k: usize, search: Search, run: &Run) -> Result<NeighborLists> {
-    let k = k.min(objects.distinct().len() - 1);
-    let index = Index::build(&objects.space, objects.distinct(), k, search, run)?;
-    let distance = |key| objects.space.distance(key);
-    let lists =
-        NeighborLists::collect(index.ranks(), k, distance, |sink| index.search_all(k, sink, run))?;
+    let lists = NeighborLists::among(&objects.space, objects.distinct(), k, search, run)?;
     if let Space::Graph(graph) = &objects.space
         && objects.distinct().has_copies()
     {
         crowding::refuse_crumbs(graph, &lists)?;
     }
     // What is built from the lists takes about this much for each entry.
-    run.reserve(lists.vertices.len() * 16)?;
+    run.reserve(lists.vertices.len() * 20)?;
     Ok(lists)
 }
 
 impl NeighborLists {
+    /// Like [`all`], for some of the objects or for groups of them.
+    pub(crate) fn among(
+        space: &Space,
+        distinct: &Distinct,
+        k: usize,
+        search: Search,
+        run: &Run,
+    ) -> Result<Self> {
+        let k = k.min(distinct.len() - 1);
+        let index = Index::build(space, distinct, k, search, run)?;
+        let distance = |key| space.distance(key);
+        Self::collect(index.ranks(), k, distance, |sink| index.search_all(k, sink, run))
+    }
+
     /// Stores what `search` gives its sink. It returns whether it was exact.
     pub(super) fn collect(
         ranks: &[u32],
@@ -103,6 +114,14 @@ impl NeighborLists {
     pub(crate) fn prefetch(&self, vertex: usize) {
         memory::prefetch(&self.vertices[vertex * self.k..][..self.k]);
         memory::prefetch(&self.distances[vertex * self.k..][..self.k]);
+    }
+
+    /// The first `k` entries of [`Self::of`], or all if there are fewer.
+    #[inline(always)]
+    pub(crate) fn nearest(&self, vertex: usize, k: usize) -> (&[u32], &[f64]) {
+        let (vertices, distances) = self.of(vertex);
+        let len = k.min(vertices.len());
+        (&vertices[..len], &distances[..len])
     }
 
     /// A vertex's neighbours and their distances, nearest first and by rank on a tie.

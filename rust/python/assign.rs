@@ -81,9 +81,10 @@ pub fn mask_noise<'py>(
     py: Python<'py>,
     labels: Labels<'py>,
     is_outlier: PyReadonlyArray1<'py, bool>,
+    fewest: usize,
 ) -> PyResult<(Array1<'py, i64>, Array1<'py, i64>)> {
     memory::require(24 * labels.len())?;
-    let (labels, sizes) = assign::mask_noise(labels.as_slice()?, is_outlier.as_slice()?)?;
+    let (labels, sizes) = assign::mask_noise(labels.as_slice()?, is_outlier.as_slice()?, fewest)?;
     Ok((labels.into_pyarray(py), integers(py, sizes)))
 }
 

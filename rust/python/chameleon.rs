@@ -9,7 +9,7 @@ use pyo3::types::{PyDict, PyTuple};
 use super::arrays::{Array1, Data, search, table};
 use super::execute::Control;
 use super::tree::Tree;
-use crate::chameleon::{Params, Rule, cluster};
+use crate::chameleon::{Fit, Params, Rule, cluster};
 use crate::graph::{Balance, Graph, Ladder};
 use crate::hierarchy::check_n_clusters;
 
@@ -40,6 +40,10 @@ pub fn chameleon<'py>(
         cluster(&objects, &params, run)
     })?;
 
+    to_dict(py, fit, n_clusters)
+}
+
+pub fn to_dict(py: Python<'_>, fit: Fit, n_clusters: Option<usize>) -> PyResult<Bound<'_, PyDict>> {
     let scores = fit.verdicts.iter().flat_map(|v| [v.score(), v.interconnectivity, v.closeness]);
     let result = PyDict::new(py);
     result.set_item("tree", Tree(fit.tree))?;
@@ -55,10 +59,10 @@ pub fn chameleon<'py>(
 
 #[pyfunction]
 pub fn default_neighbors(rule: Bound<'_, PyTuple>) -> PyResult<usize> {
-    Ok(Params::new(parse_rule(&rule)?).n_neighbors(usize::MAX))
+    Ok(Params::new(parse_rule(&rule)?).n_neighbors(usize::MAX, usize::MAX))
 }
 
-fn parse_rule(rule: &Bound<'_, PyTuple>) -> PyResult<Rule> {
+pub fn parse_rule(rule: &Bound<'_, PyTuple>) -> PyResult<Rule> {
     let number = |place| rule.get_item(place)?.extract::<f64>();
     Ok(match rule.get_item(0)?.extract::<String>()?.as_str() {
         "adaptive" => Rule::adaptive(rule.get_item(1)?.extract()?)?,

@@ -10,6 +10,7 @@ mod priority;
 mod scores;
 mod searcher;
 mod tree;
+mod tuning;
 
 use pyo3::prelude::*;
 
@@ -36,6 +37,8 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(chameleon::chameleon, module)?)?;
     module.add_function(wrap_pyfunction!(chameleon::default_neighbors, module)?)?;
     module.add_function(wrap_pyfunction!(chameleon::bisect, module)?)?;
+    module.add_function(wrap_pyfunction!(tuning::default_tuning, module)?)?;
+    module.add_function(wrap_pyfunction!(tuning::sweep, module)?)?;
     module.add_function(wrap_pyfunction!(assign::predict, module)?)?;
     module.add_function(wrap_pyfunction!(assign::membership, module)?)?;
     module.add_function(wrap_pyfunction!(assign::medoids, module)?)?;

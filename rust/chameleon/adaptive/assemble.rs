@@ -1,10 +1,10 @@
 //! The rule's joins, replayed as merges of ranks now that some vertices have changed places.
 
 use super::gather::Parts;
-use super::graph::PullGraph;
 use super::score::Join;
 use crate::Result;
 use crate::chameleon::history::{History, Judged, Node};
+use crate::chameleon::sample::Sample;
 use crate::runtime::Run;
 use crate::runtime::memory::{ahead, prefetch_at};
 
@@ -12,15 +12,15 @@ const VACANT: u32 = u32::MAX;
 
 /// Each vertex joins its host, then the parts form, and then they merge.
 pub fn history(
-    graph: &PullGraph,
+    sample: &Sample,
     parts: &Parts,
     joins: &[Join],
     hosts: &[u32],
     run: &Run,
 ) -> Result<History> {
-    let mut history = History { merges: Vec::with_capacity(graph.len()), ..History::default() };
+    let mut history = History { merges: Vec::with_capacity(sample.len()), ..History::default() };
     // The lowest rank in each vertex's place, and then in the group of which it is the lowest.
-    let mut ranks = vec![VACANT; graph.len()];
+    let mut ranks = vec![VACANT; sample.len()];
     let mut rows = vec![0; parts.groups.len()];
     let mut unite = |kept: &mut u32, gone: u32| {
         if gone.max(*kept) != VACANT {
@@ -28,9 +28,9 @@ pub fn history(
         }
         *kept = gone.min(*kept);
     };
-    for (vertex, (&host, &rank)) in hosts.iter().zip(graph.lists.ranks()).enumerate() {
+    for (&host, &rank) in hosts.iter().zip(sample.lists.ranks()) {
         unite(&mut ranks[host as usize], rank);
-        rows[parts.groups.labels()[host as usize] as usize] += graph.density.rows(vertex);
+        rows[parts.groups.labels()[host as usize] as usize] += sample.distinct.count(rank as usize);
     }
     run.check()?;
     for (place, &[kept, gone]) in parts.joins.iter().enumerate() {

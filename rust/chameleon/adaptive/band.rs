@@ -1,121 +1,136 @@
-//! Smoothing one border.
+//! Redrawing one border by random walks.
 //!
-//! In a band along it each vertex takes the mean side of its neighbours, again and again, while the
-//! clusters' summits hold still. That straightens the border, and since neighbour lists lean
-//! towards higher density, it also slides it down into the valley.
+//! Each vertex in a band along the border is described by where short walks from it end, and takes
+//! the side whose vertices it resembles more. Judging it so, rather than by where most walks end,
+//! keeps a large cluster from swallowing a small one.
 
-use super::constants::{BAND_DEPTH, FULL_PULL, MOMENTUM, SMOOTHING, SUMMIT};
-use super::graph::PullGraph;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use super::graph::RankGraph;
 use crate::Result;
+use crate::chameleon::tuning::Tuning;
 use crate::graph::Edge;
 use crate::runtime::Run;
 
-/// The leanings of the vertices that keep their sides.
-const FIXED: [f32; 2] = [1.0, -1.0];
+/// A vertex's place while it is in no band.
+pub const OUTSIDE: u32 = u32::MAX;
 
 /// The vertices near one border that are free to change sides.
 pub struct Band {
     vertices: Vec<u32>,
-    /// From 1 for the first side to -1 for the second: [`FIXED`], then one for each vertex.
-    leanings: Vec<f32>,
-    /// `k` for each vertex, to places in `leanings`.
+    /// The side of each: `true` for the first.
+    sides: Vec<bool>,
+    /// The edges among them, `k` for each, by their places in `vertices`.
     edges: Vec<Edge>,
     k: usize,
-    /// For each vertex, one over the weight of its edges and itself.
-    shares: Vec<f32>,
-}
-
-/// A vertex that belongs on the other side of a border.
-#[derive(Clone, Copy)]
-pub struct Crossing {
-    pub vertex: u32,
-    pub to: i8,
+    /// For each, the weight of its edges to fixed vertices of the first side, and of all its edges.
+    to_first: Vec<f32>,
+    degrees: Vec<f32>,
+    /// For each, the weight of the edges among its own copies.
+    loops: Vec<f32>,
 }
 
 impl Band {
-    /// How often to average, on data of this dimension.
-    pub fn rounds(dimension: f64) -> usize {
-        (SMOOTHING / dimension.max(2.0)) as usize
-    }
-
-    /// `side` is 1 or -1 in the two clusters, and 0 outside them.
-    /// `places` has a zero for every vertex of the graph, and is left so.
+    /// Grows a band from the vertices that are `touching` the other side. `side` is `None` outside
+    /// the two clusters. `places` is [`OUTSIDE`] for all their vertices, and is left so.
     pub fn around(
-        touching: Vec<u32>,
-        side: impl Fn(u32) -> i8,
-        peaks: [f32; 2],
-        graph: &PullGraph,
-        places: &mut [u32],
+        touching: &[u32],
+        side: impl Fn(u32) -> Option<bool>,
+        graph: &RankGraph,
+        places: &[AtomicU32],
+        tuning: &Tuning,
     ) -> Self {
-        let home = |vertex: u32| usize::from(side(vertex) < 0);
-        let mut vertices = nearby(touching, |vertex| side(vertex) != 0, graph, places);
-        vertices.retain(|&v| graph.density.sparsity[v as usize] > peaks[home(v)] + SUMMIT);
-        vertices.iter().zip(FIXED.len() as u32..).for_each(|(&v, at)| places[v as usize] = at);
-
-        let k = graph.lists.k();
-        let mut edges = vec![Edge { target: 0, weight: 0.0 }; vertices.len() * k];
-        let mut shares = Vec::with_capacity(vertices.len());
-        for (row, &vertex) in edges.chunks_exact_mut(k).zip(&vertices) {
-            let per_row = (graph.density.rows(vertex as usize) as f32).recip();
-            let mut total = 1.0f32;
-            for (local, Edge { target, weight }) in row.iter_mut().zip(graph.edges(vertex as usize))
-            {
-                let weight = (weight / FULL_PULL).min(1.0)
-                    * f32::from(side(target).abs())
-                    * graph.density.rows(target as usize) as f32
-                    * per_row;
-                *local = Edge { target: places[target as usize].max(home(target) as u32), weight };
-                total += weight;
+        let place = |vertex: u32| &places[vertex as usize];
+        let mut vertices = Vec::new();
+        let admit = |vertex: u32, vertices: &mut Vec<u32>| {
+            if side(vertex).is_some() && place(vertex).load(Relaxed) == OUTSIDE {
+                place(vertex).store(vertices.len() as u32, Relaxed);
+                vertices.push(vertex);
             }
-            shares.push(total.recip());
+        };
+        touching.iter().for_each(|&vertex| admit(vertex, &mut vertices));
+        let (most, mut searched) = ((tuning.band * vertices.len() as f64) as usize, 0);
+        while searched < vertices.len() && vertices.len() < most {
+            graph
+                .arcs(vertices[searched] as usize)
+                .for_each(|arc| admit(arc.target, &mut vertices));
+            searched += 1;
         }
-        vertices.iter().for_each(|&vertex| places[vertex as usize] = 0);
-        let leanings = FIXED.into_iter().chain(vertices.iter().map(|&v| side(v).into())).collect();
-        Self { vertices, leanings, edges, k, shares }
+
+        let (k, len) = (graph.k, vertices.len());
+        let mut edges = vec![Edge { target: 0, weight: 0.0 }; len * k];
+        let masses = vertices.iter().map(|&vertex| graph.density.mass(vertex as usize));
+        let loops: Vec<f32> =
+            masses.map(|mass| mass * ((mass - 1.0) / k as f32).clamp(0.0, 1.0)).collect();
+        let (mut to_first, mut degrees) = (vec![0.0; len], loops.clone());
+        for (own, (row, &vertex)) in edges.chunks_exact_mut(k).zip(&vertices).enumerate() {
+            for (edge, arc) in row.iter_mut().zip(graph.arcs(vertex as usize)) {
+                let Some(is_first) = side(arc.target) else { continue };
+                let weight = arc.weight.min(arc.affinity / tuning.walk_affinity as f32);
+                degrees[own] += weight;
+                match place(arc.target).load(Relaxed) {
+                    OUTSIDE => to_first[own] += f32::from(u8::from(is_first)) * weight,
+                    target => {
+                        *edge = Edge { target, weight };
+                        degrees[target as usize] += weight;
+                    }
+                }
+            }
+        }
+        vertices.iter().for_each(|&vertex| place(vertex).store(OUTSIDE, Relaxed));
+        let sides = vertices.iter().map(|&vertex| side(vertex) == Some(true)).collect();
+        Self { vertices, sides, edges, k, to_first, degrees, loops }
     }
 
-    /// The vertices that end up on the other side.
-    pub fn smooth(self, rounds: usize, run: &Run) -> Result<Vec<Crossing>> {
-        let (mut now, mut before) = (self.leanings.clone(), self.leanings.clone());
-        for _ in 0..rounds {
-            let rows = self.edges.chunks_exact(self.k).zip(&self.shares).zip(&now[FIXED.len()..]);
-            for (leaning, ((row, share), own)) in before[FIXED.len()..].iter_mut().zip(rows) {
-                let pulled: f32 =
-                    row.iter().map(|edge| edge.weight * now[edge.target as usize]).sum();
-                let mean = (pulled + own) * share;
-                *leaning = mean + MOMENTUM * (mean - *leaning);
+    /// The vertices that belong on the other side, surest first. `masses` are the whole sides'.
+    pub fn crossings(
+        &self,
+        masses: [f64; 2],
+        graph: &RankGraph,
+        tuning: &Tuning,
+        run: &Run,
+    ) -> Result<Vec<u32>> {
+        let steps = (tuning.walk / graph.density.dimension.max(2.0)).max(tuning.shortest_walk);
+        let steps = steps.min((masses[0].min(masses[1]) / tuning.rows_per_step).ceil());
+        // From 1 if all walks end on the first side, to -1. Square roots, as in Hellinger's distance.
+        let profile = |share: &f32| share.max(0.0).sqrt() - (1.0 - share).max(0.0).sqrt();
+        let profiles: Vec<f32> = self.walk(steps as usize, run)?.iter().map(profile).collect();
+
+        // Outside the band the profiles are 1 and -1, so only the band moves their midpoint from 0.
+        let mut midpoint = 0.0;
+        for ((&vertex, &is_first), &profile) in self.vertices.iter().zip(&self.sides).zip(&profiles)
+        {
+            let shift = f64::from(profile) - if is_first { 1.0 } else { -1.0 };
+            let mass = f64::from(graph.density.mass(vertex as usize));
+            midpoint += 0.5 * shift * mass / masses[usize::from(!is_first)];
+        }
+        let crosses = |&at: &usize| (f64::from(profiles[at]) > midpoint) != self.sides[at];
+        let mut crossing: Vec<usize> = (0..self.vertices.len()).filter(crosses).collect();
+        let margin = |at: usize| (f64::from(profiles[at]) - midpoint).abs();
+        crossing.sort_by(|&a, &b| margin(b).total_cmp(&margin(a)));
+        Ok(crossing.into_iter().map(|at| self.vertices[at]).collect())
+    }
+
+    /// For each vertex, the share of its walks that end on the first side.
+    fn walk(&self, steps: usize, run: &Run) -> Result<Vec<f32>> {
+        let mut shares: Vec<f32> = self.sides.iter().map(|&side| u8::from(side).into()).collect();
+        let mut sums = self.to_first.clone();
+        for _ in 0..steps {
+            sums.copy_from_slice(&self.to_first);
+            for (own, row) in self.edges.chunks_exact(self.k).enumerate() {
+                let share = shares[own];
+                let mut sum = self.loops[own] * share;
+                for edge in row {
+                    sum += edge.weight * shares[edge.target as usize];
+                    sums[edge.target as usize] += edge.weight * share;
+                }
+                sums[own] += sum;
             }
-            std::mem::swap(&mut now, &mut before);
+            for ((share, sum), &degree) in shares.iter_mut().zip(&sums).zip(&self.degrees) {
+                *share = if degree > 0.0 { sum / degree } else { *share };
+            }
             run.check()?;
         }
-        let changes = self.leanings.iter().zip(&now).skip(FIXED.len()).zip(&self.vertices);
-        let crossed = changes.filter(|((first, last), _)| *first * *last < 0.0);
-        Ok(crossed.map(|((&from, _), &vertex)| Crossing { vertex, to: -from as i8 }).collect())
+        Ok(shares)
     }
-}
-
-/// The `allowed` vertices within [`BAND_DEPTH`] edges of `start`. `seen` is all zeros, and is left so.
-fn nearby(
-    start: Vec<u32>,
-    allowed: impl Fn(u32) -> bool,
-    graph: &PullGraph,
-    seen: &mut [u32],
-) -> Vec<u32> {
-    let mut found = Vec::new();
-    let mut visit = |vertex: u32, found: &mut Vec<u32>| {
-        if seen[vertex as usize] == 0 && allowed(vertex) {
-            seen[vertex as usize] = 1;
-            found.push(vertex);
-        }
-    };
-    start.into_iter().for_each(|vertex| visit(vertex, &mut found));
-    let mut searched = 0;
-    for _ in 0..BAND_DEPTH {
-        for place in std::mem::replace(&mut searched, found.len())..found.len() {
-            let neighbors = graph.lists.of(found[place] as usize).0;
-            neighbors.iter().for_each(|&other| visit(other, &mut found));
-        }
-    }
-    found.iter().for_each(|&vertex| seen[vertex as usize] = 0);
-    found
 }

@@ -1,14 +1,16 @@
 //! Phase 2: parts gathered from below, by average linkage in rounds.
 //!
-//! In each round every group names the neighbour that pulls hardest for its size, the strongest of
+//! In each round every group names the neighbour with the most affinity for its mass, the strongest of
 //! those joins are made, and the graph is contracted. The joins are also the tree inside a part.
 
 use rayon::prelude::*;
 
-use super::constants::{CLIMB, EAGERNESS, HASTY_EAGERNESS, HASTY_MEMBERS, HASTY_RATIO, LEAST_PULL};
-use super::graph::PullGraph;
+use super::graph::RankGraph;
 use crate::Result;
 use crate::chameleon::TASK_ROWS;
+use crate::chameleon::params::Params;
+use crate::chameleon::partition::largest_part;
+use crate::chameleon::tuning::Tuning;
 use crate::graph::{Edge, Graph, Groups, contract};
 use crate::points::DisjointSets;
 use crate::runtime::memory::{ahead, prefetch_at};
@@ -23,6 +25,15 @@ const LEAST_PROGRESS: f64 = 0.1;
 const VERTICES_PER_BORDER: usize = 2;
 const SPARE_BORDERS: usize = 100_000;
 
+/// Parts may grow this many times larger than usual, to keep their borders that few.
+const PART_LEEWAY: f64 = 8.0;
+
+/// While groups are this many times smaller than a part, their shapes hardly matter. So a larger
+/// share of them joins, and in larger sets than pairs, which halves the work.
+const HASTY_RATIO: f64 = 15.0;
+const HASTY_EAGERNESS: f64 = 0.9;
+const HASTY_MEMBERS: u8 = 6;
+
 const NONE: u32 = u32::MAX;
 
 /// An offer is its strength, strongest lowest, above its group. This strength follows all others.
@@ -35,12 +46,19 @@ pub struct Parts {
     pub joins: Vec<[u32; 2]>,
 }
 
-/// Gathers the vertices into parts of at most `largest`, or of up to `loosest` if those would have
-/// too many borders.
-pub fn parts(graph: &PullGraph, largest: u32, loosest: u32, run: &Run) -> Result<Parts> {
+/// Gathers the vertices into parts.
+pub fn parts(graph: &RankGraph, params: &Params, run: &Run) -> Result<Parts> {
     run.phase("parts", graph.len());
-    let mut level = Level::of_vertices(graph, largest);
-    let mut groups = level.round(|vertex| graph.edges(vertex), run)?;
+    let len = graph.len() as f64;
+    let [largest, loosest] = match params.max_part_fraction {
+        Some(fraction) => [fraction * len; 2],
+        None => [1.0, PART_LEEWAY].map(|times| times * params.tuning.part_size * libm::cbrt(len)),
+    }
+    .map(largest_part);
+    let edges =
+        |vertex| graph.arcs(vertex).map(|arc| Edge { target: arc.target, weight: arc.affinity });
+    let mut level = Level::of_vertices(graph, largest, &params.tuning);
+    let mut groups = level.round(edges, run)?;
     let mut coarse: Option<Graph> = None;
     // For each earlier round, the new group of each old one.
     let mut rounds = Vec::new();
@@ -51,9 +69,11 @@ pub fn parts(graph: &PullGraph, largest: u32, loosest: u32, run: &Run) -> Result
                 break;
             }
             level.largest = level.largest.saturating_mul(2).min(loosest);
+            // With so many borders, each is light.
+            level.least_affinity /= 4.0;
         }
         let next = match coarse {
-            None => contract(&groups, |_| graph.lists.k(), |vertex| graph.edges(vertex), run)?,
+            None => contract(&groups, |_| graph.k, edges, run)?,
             Some(finer) => finer.contract(&groups, run)?,
         };
         rounds.push(groups.into_labels());
@@ -76,7 +96,8 @@ fn made_progress(groups: &Groups) -> bool {
 struct Group {
     lowest: u32,
     size: u32,
-    /// The sum over its vertices.
+    /// The sums over its vertices.
+    mass: f32,
     density: f32,
 }
 
@@ -86,16 +107,19 @@ struct Level {
     joins: Vec<[u32; 2]>,
     n_vertices: usize,
     largest: u32,
-    least_pull: f32,
+    eagerness: f64,
+    least_affinity: f32,
 }
 
 impl Level {
-    fn of_vertices(graph: &PullGraph, largest: u32) -> Self {
+    fn of_vertices(graph: &RankGraph, largest: u32, tuning: &Tuning) -> Self {
+        let climb = (tuning.climb * (2.0 / graph.density.dimension).min(1.0)) as f32;
         let sparsities = graph.density.sparsity.par_iter().enumerate().with_min_len(TASK_ROWS);
         let groups = sparsities.map(|(vertex, sparsity)| Group {
             lowest: vertex as u32,
             size: 1,
-            density: libm::expf(-CLIMB * sparsity),
+            mass: graph.density.mass(vertex),
+            density: libm::expf(-climb * sparsity),
         });
         let n_vertices = graph.len();
         Self {
@@ -103,7 +127,8 @@ impl Level {
             joins: Vec::with_capacity(n_vertices),
             n_vertices,
             largest,
-            least_pull: LEAST_PULL / graph.density.dimension.max(2.0) as f32,
+            eagerness: tuning.eagerness,
+            least_affinity: tuning.least_affinity as f32,
         }
     }
 
@@ -116,7 +141,7 @@ impl Level {
         let mean_size = self.n_vertices as f64 / len as f64;
         let is_hasty = HASTY_RATIO * mean_size <= self.largest.into();
         let (eagerness, most_members) =
-            if is_hasty { (HASTY_EAGERNESS, HASTY_MEMBERS) } else { (EAGERNESS, 2) };
+            if is_hasty { (HASTY_EAGERNESS, HASTY_MEMBERS) } else { (self.eagerness, 2) };
         let offers = self.offers(edges, eagerness);
         run.check()?;
 
@@ -137,8 +162,8 @@ impl Level {
             if members[favourite as usize] < most_members && a.size + b.size <= self.largest {
                 sets.join(group, favourite);
                 members[kept] += std::mem::take(&mut members[gone]);
-                self.groups[kept] =
-                    Group { size: a.size + b.size, density: a.density + b.density, ..a };
+                let (mass, density) = (a.mass + b.mass, a.density + b.density);
+                self.groups[kept] = Group { size: a.size + b.size, mass, density, ..a };
                 self.joins.push([a.lowest, b.lowest]);
             }
         }
@@ -161,7 +186,7 @@ impl Level {
         I: Iterator<Item = Edge>,
     {
         // Denser neighbours appeal more, so a slope goes with its summit and parts end in valleys.
-        let appeal = |group: &Group| group.density / (group.size as f32 * group.size as f32);
+        let appeal = |group: &Group| group.density / (group.size as f32 * group.mass);
         let appeals: Vec<f32> =
             self.groups.par_iter().with_min_len(TASK_ROWS).map(appeal).collect();
         let offer = |(number, group): (usize, &Group)| {
@@ -172,8 +197,11 @@ impl Level {
             let Some(best) = rated.max() else { return (NONE, NO_OFFER | number as u64) };
             let (rating, favourite) = (f32::from_bits((best >> 32) as u32), best as u32);
             let fits = group.size + self.groups[favourite as usize].size <= self.largest;
-            let is_tied = rating >= self.least_pull * appeals[favourite as usize];
-            let key = u64::from(!(rating / group.density).to_bits()) << 32 | number as u64;
+            let is_tied = rating >= self.least_affinity * group.mass * appeals[favourite as usize];
+            let key =
+                u64::from(!(rating * group.size as f32 / (group.density * group.mass)).to_bits())
+                    << 32
+                    | number as u64;
             (favourite, if fits && is_tied { key } else { NO_OFFER | key })
         };
         let (favourites, mut queue): (Vec<u32>, Vec<u64>) =

@@ -7,49 +7,82 @@
 mod assemble;
 mod band;
 mod borders;
-mod bridges;
-mod constants;
+mod clumps;
+mod far;
 mod gather;
 mod graph;
+mod piles;
 mod score;
+mod separation;
 mod survey;
 
-use self::graph::PullGraph;
-use self::score::Smallness;
-use super::density::Density;
+use self::graph::RankGraph;
+use self::survey::Survey;
 use super::history::History;
-use super::partition::largest_part;
+use super::levels;
+use super::params::Params;
+use super::sample::Sample;
+use super::tuning::Tuning;
 use crate::Result;
-use crate::distance::Objects;
-use crate::neighbors::NeighborLists;
 use crate::runtime::Run;
 
-/// How many neighbours to list by default. The usual number would reach across a small input.
-pub fn n_neighbors(n_vertices: usize) -> usize {
-    constants::N_NEIGHBORS.min(n_vertices.isqrt() + 2)
+/// How many neighbours suit this many vertices in so many dimensions.
+pub fn n_neighbors(n_vertices: usize, dimension: f64, tuning: &Tuning) -> usize {
+    let wanted = tuning.neighbors_per_dimension * dimension.round();
+    let wanted = wanted.clamp(tuning.fewest_neighbors, tuning.most_neighbors);
+    // The usual number would reach across a small input.
+    (wanted as usize).min(n_vertices.saturating_mul(4).isqrt())
 }
 
-/// Builds the graph, gathers it into parts, and merges them until only components are left.
+/// Merges the vertices until only components are left. Near-copies in `sample` may be collapsed.
 pub fn merge(
-    objects: &Objects,
-    lists: &NeighborLists,
-    density: &Density,
+    sample: &mut Sample,
     min_cluster_size: Option<usize>,
-    max_part_fraction: Option<f64>,
+    params: &Params,
     run: &Run,
 ) -> Result<History> {
-    let graph = PullGraph::new(lists, density, run)?;
+    let tuning = &params.tuning;
+    let collapsed = clumps::collapse(sample, params, run)?;
+    let sample = &*sample;
+    let least = Least::new(min_cluster_size, sample, tuning);
 
-    let len = lists.len() as f64;
-    let wanted = max_part_fraction.map_or(constants::PART_SIZE * libm::cbrt(len), |q| q * len);
-    let leeway = if max_part_fraction.is_some() { 1.0 } else { constants::PART_LEEWAY };
-    let parts = gather::parts(&graph, largest_part(wanted), largest_part(leeway * wanted), run)?;
+    let graph = RankGraph::new(sample, params, run)?;
+    let parts = gather::parts(&graph, params, run)?;
+    let mut survey = Survey::new(&graph, &parts.groups, run)?;
+    far::link_parts(&mut survey, sample, &parts.groups, params)?;
+    far::bridge_small_components(&mut survey, sample, &parts.groups, least, run)?;
+    let mut joins = score::merge_all(survey, least, sample.density.dimension, tuning, run)?;
 
-    let smallness = Smallness::new(min_cluster_size, lists.len());
-    let mut survey = survey::survey(&graph, &parts.groups, run)?;
-    bridges::add(&mut survey, &graph, &parts.groups, smallness, objects, run)?;
-    let joins = score::merge_all(survey, smallness, density.dimension, run)?;
+    let redrawn = borders::redraw(&graph, &parts.groups, &joins, least, tuning, run)?;
+    separation::judge(&mut joins, &graph, &redrawn, tuning, run)?;
+    let mut history = assemble::history(sample, &parts, &joins, &redrawn.hosts, run)?;
 
-    let hosts = borders::redraw(&graph, &parts.groups, &joins, min_cluster_size, run)?;
-    assemble::history(&graph, &parts, &joins, &hosts, run)
+    let is_one_cluster =
+        history.left.len() == 1 && levels::elect(&history, sample.density.dimension, tuning) == 1;
+    if is_one_cluster && let Some(piles) = piles::find(sample, &collapsed, least, tuning) {
+        history = assemble::history(sample, &parts, &joins, &piles.hosts, run)?;
+        history.stopped_at = Some(piles.count);
+    }
+    Ok(collapsed.expand(history))
+}
+
+/// How much a group must hold to use up a cluster.
+#[derive(Debug, Clone, Copy)]
+pub struct Least {
+    /// In rows.
+    rows: f64,
+    /// In typical vertices. Repeating every row must not turn strays into clusters.
+    mass: f64,
+    /// Whether the caller chose it.
+    is_given: bool,
+}
+
+impl Least {
+    fn new(min_cluster_size: Option<usize>, sample: &Sample, tuning: &Tuning) -> Self {
+        let rows = min_cluster_size.map_or(tuning.fewest_rows, |rows| rows as f64);
+        let is_given = min_cluster_size.is_some();
+        // Masses are rounded to single precision, and exactly enough rows must count.
+        let mass = if is_given { rows / sample.density.unit_mass } else { rows } * (1.0 - 1e-6);
+        Self { rows, mass, is_given }
+    }
 }

@@ -1,71 +1,44 @@
-//! What the score needs to know of each part, and of each border between two.
+//! What the rule needs to know of each group of vertices, and of each border between two.
 
 use std::collections::BTreeMap;
 use std::ops::AddAssign;
 
 use rayon::prelude::*;
 
-use super::constants::{LOG_SPACING_TO_GRAIN, ROW_ROOM};
-use super::graph::PullGraph;
+use super::graph::RankGraph;
 use crate::Result;
-use crate::chameleon::clusters::Link;
+use crate::chameleon::clusters::{Clusters, Link};
+use crate::chameleon::history::Node;
 use crate::graph::Groups;
 use crate::runtime::Run;
 
-/// Parts in one parallel task.
-const TASK_PARTS: usize = 16;
+/// Groups in one parallel task.
+const TASK_GROUPS: usize = 16;
 
 /// A cluster's own structure. `+=` gives that of a union.
 #[derive(Debug, Clone, Copy)]
 pub struct Body {
-    pub rows: usize,
+    pub mass: f64,
     pub vertices: usize,
-    /// How many typical rows would take as much room.
-    pub room: f64,
-    /// The mean sparsity of its densest part.
+    /// The weight of all edges at its vertices. Those inside it count at both ends.
+    pub volume: f64,
+    /// The mean sparsity of its densest group.
     pub peak: f64,
     sparsity_sum: f64,
-    grain_sum: f64,
 }
 
 impl Body {
-    fn of(members: &[u32], graph: &PullGraph) -> Self {
-        let (mut rows, mut room, mut sparsity_sum, mut grain_sum) = (0, 0.0, 0.0, 0.0);
-        for vertex in members.iter().map(|&vertex| vertex as usize) {
-            let copies = graph.density.rows(vertex);
-            let spacing = graph.density.relative(graph.density.spacing[vertex]);
-            rows += copies;
-            grain_sum += f64::from(graph.log_grains[vertex]);
-            room += f64::from(spacing.max(ROW_ROOM * copies as f32));
-            sparsity_sum += copies as f64 * f64::from(graph.density.sparsity[vertex]);
-        }
-        Self {
-            rows,
-            vertices: members.len(),
-            room,
-            peak: sparsity_sum / rows as f64,
-            sparsity_sum,
-            grain_sum,
-        }
-    }
-
     /// The mean over its rows.
     pub fn sparsity(&self) -> f64 {
-        self.sparsity_sum / self.rows as f64
-    }
-
-    /// Its sparsity, but for what lists that must reach across a gap have added to it.
-    pub fn inner_sparsity(&self) -> f64 {
-        self.sparsity().min(self.grain_sum / self.vertices as f64 + LOG_SPACING_TO_GRAIN)
+        self.sparsity_sum / self.mass
     }
 }
 
 impl AddAssign for Body {
     fn add_assign(&mut self, other: Self) {
-        self.rows += other.rows;
+        self.mass += other.mass;
         self.vertices += other.vertices;
-        self.grain_sum += other.grain_sum;
-        self.room += other.room;
+        self.volume += other.volume;
         self.peak = self.peak.min(other.peak);
         self.sparsity_sum += other.sparsity_sum;
     }
@@ -74,112 +47,148 @@ impl AddAssign for Body {
 /// The edges between two clusters, both ways.
 #[derive(Debug, Clone, Copy)]
 pub struct Border {
-    /// Their number, with one-way edges counting for less.
-    pub length: f64,
-    /// Their total pull.
-    pub pull: f64,
-    /// The least sparsity of any of them: that of the easiest crossing.
-    pub pass: f64,
+    pub weight: f64,
+    pub affinity: f64,
+    /// The weight of the links between whole parts.
+    pub far_weight: f64,
+    /// The least sparsity of any edge: that of the easiest crossing.
+    pub saddle: f64,
     sparsity_sum: f64,
 }
 
 impl Border {
-    pub fn of_edge(strength: f32, pull: f32, sparsity: f32) -> Self {
-        let [length, pull, pass] = [strength, pull, sparsity].map(f64::from);
-        Self { length, pull, pass, sparsity_sum: pull * pass }
+    pub fn far(far_weight: f64) -> Self {
+        Self { far_weight, ..Self::default() }
     }
 
-    /// The mean over the edges, weighted by their pull.
+    /// The mean over the edges, weighted by their affinity.
     pub fn sparsity(&self) -> f64 {
-        self.sparsity_sum / self.pull
+        self.sparsity_sum / self.affinity
     }
 }
 
 impl Default for Border {
     fn default() -> Self {
-        Self { length: 0.0, pull: 0.0, pass: f64::INFINITY, sparsity_sum: 0.0 }
+        Self {
+            weight: 0.0,
+            affinity: 0.0,
+            far_weight: 0.0,
+            saddle: f64::INFINITY,
+            sparsity_sum: 0.0,
+        }
     }
 }
 
 impl AddAssign for Border {
     #[inline]
     fn add_assign(&mut self, other: Self) {
-        self.length += other.length;
-        self.pull += other.pull;
-        self.pass = self.pass.min(other.pass);
+        self.weight += other.weight;
+        self.affinity += other.affinity;
+        self.far_weight += other.far_weight;
+        self.saddle = self.saddle.min(other.saddle);
         self.sparsity_sum += other.sparsity_sum;
     }
 }
 
 impl Link for Border {
     fn strength(&self) -> f64 {
-        self.pull
+        self.affinity
     }
 }
 
-/// One entry for each part.
+/// One entry for each group.
 pub struct Survey {
     pub bodies: Vec<Body>,
-    /// Its border with each neighbouring part.
+    /// Its border with each neighbouring group.
     pub borders: Vec<BTreeMap<usize, Border>>,
 }
 
 impl Survey {
-    /// Adds to the border between two parts, on both sides alike.
+    pub fn new(graph: &RankGraph, groups: &Groups, run: &Run) -> Result<Self> {
+        run.phase("merging", groups.len());
+        let tally =
+            || Tally { borders: vec![Border::default(); groups.len()], leaving: Vec::new() };
+        let look =
+            |tally: &mut Tally, group| run.check().map(|()| tally.look(group, graph, groups));
+        let tasks = (0..groups.len()).into_par_iter().with_min_len(TASK_GROUPS);
+        let (bodies, outgoing): (_, Vec<_>) = tasks.map_init(tally, look).collect::<Result<_>>()?;
+        let mut survey = Self { bodies, borders: vec![BTreeMap::new(); groups.len()] };
+        for (group, borders) in outgoing.into_iter().enumerate() {
+            run.check()?;
+            for (other, border) in borders {
+                survey.bodies[other].volume += border.weight;
+                survey.connect(group, other, border);
+            }
+        }
+        Ok(survey)
+    }
+
+    /// Adds to the border between two groups, on both sides alike.
     pub fn connect(&mut self, a: usize, b: usize, border: Border) {
         *self.borders[a].entry(b).or_default() += border;
         *self.borders[b].entry(a).or_default() += border;
     }
-}
 
-pub fn survey(graph: &PullGraph, parts: &Groups, run: &Run) -> Result<Survey> {
-    run.phase("merging", parts.len());
-    let tally = || Tally { borders: vec![Border::default(); parts.len()], leaving: Vec::new() };
-    let look = |tally: &mut Tally, part| {
-        run.check()?;
-        Ok((Body::of(parts.members(part), graph), tally.outgoing(part, graph, parts)))
-    };
-    let tasks = (0..parts.len()).into_par_iter().with_min_len(TASK_PARTS);
-    let (bodies, outgoing): (_, Vec<_>) = tasks.map_init(tally, look).collect::<Result<_>>()?;
-    let mut survey = Survey { bodies, borders: vec![BTreeMap::new(); parts.len()] };
-    for (part, borders) in outgoing.into_iter().enumerate() {
-        run.check()?;
-        borders.into_iter().for_each(|(other, border)| survey.connect(part, other, border));
+    /// One cluster for each group, ready to merge.
+    pub fn into_clusters(self) -> (Vec<Body>, Clusters<Border>) {
+        let nodes =
+            self.bodies.iter().zip(0..).map(|(body, rank)| Node { rank, rows: body.vertices });
+        let clusters = Clusters::from_links(nodes.zip(self.borders).collect());
+        (self.bodies, clusters)
     }
-    Ok(survey)
 }
 
-/// Room in which to add up one part's edges after another.
+/// Room in which to add up one group's edges after another.
 struct Tally {
-    /// For each other part; empty between calls.
+    /// For each other group; empty between calls.
     borders: Vec<Border>,
-    /// The edges that leave the part, each as a vertex and a place in its list.
+    /// The edges that leave the group, each as a vertex and a place in its list.
     leaving: Vec<[u32; 2]>,
 }
 
 impl Tally {
-    /// The edges that a part's vertices list, by the other part.
-    fn outgoing(&mut self, part: usize, graph: &PullGraph, parts: &Groups) -> Vec<(usize, Border)> {
-        let (members, labels) = (parts.members(part), parts.labels());
-        self.leaving.resize(self.leaving.len().max(members.len() * graph.lists.k()), [0; 2]);
-        let mut found = 0;
+    /// A group's body but for the edges that others list, and its own edges by the other group.
+    fn look(
+        &mut self,
+        group: usize,
+        graph: &RankGraph,
+        groups: &Groups,
+    ) -> (Body, Vec<(usize, Border)>) {
+        let (members, labels) = (groups.members(group), groups.labels());
+        self.leaving.resize(self.leaving.len().max(members.len() * graph.k), [0; 2]);
+        members.iter().for_each(|&vertex| graph.prefetch(vertex as usize));
+        let (mut mass, mut volume, mut sparsity_sum, mut found) = (0.0, 0.0, 0.0, 0);
         for &vertex in members {
-            graph.prefetch(vertex as usize);
+            let own = f64::from(graph.density.mass(vertex as usize));
+            mass += own;
+            sparsity_sum += own * f64::from(graph.density.sparsity[vertex as usize]);
             // Writing every edge avoids a branch that is hard to predict.
-            for (&target, place) in graph.lists.of(vertex as usize).0.iter().zip(0..) {
+            for (arc, place) in graph.arcs(vertex as usize).zip(0..) {
+                volume += 2.0 * f64::from(arc.weight);
                 self.leaving[found] = [vertex, place];
-                found += usize::from(labels[target as usize] as usize != part);
+                found += usize::from(labels[arc.target as usize] as usize != group);
             }
         }
         let mut others = Vec::new();
-        for &[vertex, place] in &self.leaving[..found] {
-            let edge = graph.describe(vertex as usize, place as usize);
-            let other = labels[edge.target] as usize;
-            if self.borders[other].length == 0.0 {
+        for [vertex, place] in self.leaving[..found].iter().map(|at| at.map(|at| at as usize)) {
+            let (arc, sparsity) = (graph.arc(vertex, place), graph.sparsity(vertex, place));
+            let other = labels[arc.target as usize] as usize;
+            if self.borders[other].weight == 0.0 {
                 others.push(other);
             }
-            self.borders[other] += Border::of_edge(edge.strength, edge.pull, edge.sparsity);
+            let [weight, affinity, saddle] = [arc.weight, arc.affinity, sparsity].map(f64::from);
+            volume -= weight;
+            self.borders[other] += Border {
+                weight,
+                affinity,
+                far_weight: 0.0,
+                saddle,
+                sparsity_sum: affinity * saddle,
+            };
         }
-        others.into_iter().map(|other| (other, std::mem::take(&mut self.borders[other]))).collect()
+        let peak = if members.is_empty() { f64::INFINITY } else { sparsity_sum / mass };
+        let borders =
+            others.into_iter().map(|other| (other, std::mem::take(&mut self.borders[other])));
+        (Body { mass, vertices: members.len(), volume, peak, sparsity_sum }, borders.collect())
     }
 }
