@@ -134,9 +134,13 @@ def redraw(G, part_of, first, second):
     steps = (steps + steps.T * band)[band]
     ends = (side > 0).astype(float)
     longest = np.ceil((side == lighter).sum() / T.rows_per_step)
-    for _ in range(int(min(max(T.walk / max(G.d, 2), T.shortest_walk), longest))):
-        ends[band] = steps @ ends / steps.sum(axis=1)
-    profile = np.sqrt(ends.clip(0)) - np.sqrt((1 - ends).clip(0))
+    length = min(max(T.walk / max(G.d, 2), T.steps), longest)
+    count, before = min(length, T.steps), ends.copy()
+    for _ in range(int(count)):
+        means = steps @ ends / steps.sum(axis=1)
+        before[band] = means + (length - count) / (length + count) * (means - before[band])
+        ends, before = before, ends
+    profile = np.sqrt(ends.clip(0, 1)) - np.sqrt(1 - ends.clip(0, 1))
     lean = profile - (profile[side > 0].mean() + profile[side < 0].mean()) / 2
     leaving = band & (lean * side < 0)
     while True:

@@ -95,14 +95,16 @@ tuning! {
 
     // Redrawing borders.
 
+    /// Finer levels than this many for each dimension are seldom asked for, and hold most borders.
+    redrawn_splits = 100.0;
     /// The steps of a random walk, times the dimension: in many, it soon forgets where it began.
     walk = 65.0;
     /// In many dimensions it still takes this many.
-    shortest_walk = 9.1;
+    steps = 9.0;
     /// But no more than one for this many rows of the lighter side, or it would forget that too.
     rows_per_step = 8.0;
     /// The rows that may change sides, for each one that touches the other side.
-    band = 40.0;
+    band = 24.0;
     /// A walk avoids an edge only if its affinity is under this share of its weight, as over a gap.
     walk_affinity = 0.1;
 

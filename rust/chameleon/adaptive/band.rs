@@ -90,11 +90,16 @@ impl Band {
         tuning: &Tuning,
         run: &Run,
     ) -> Result<Vec<u32>> {
-        let steps = (tuning.walk / graph.density.dimension.max(2.0)).max(tuning.shortest_walk);
-        let steps = steps.min((masses[0].min(masses[1]) / tuning.rows_per_step).ceil());
+        let length = (tuning.walk / graph.density.dimension.max(2.0)).max(tuning.steps);
+        let length = length.min((masses[0].min(masses[1]) / tuning.rows_per_step).ceil());
+        // With this much momentum, a few steps go as far as a walk of that length.
+        let steps = length.min(tuning.steps);
+        let momentum = ((length - steps) / (length + steps)) as f32;
         // From 1 if all walks end on the first side, to -1. Square roots, as in Hellinger's distance.
-        let profile = |share: &f32| share.max(0.0).sqrt() - (1.0 - share).max(0.0).sqrt();
-        let profiles: Vec<f32> = self.walk(steps as usize, run)?.iter().map(profile).collect();
+        let profile =
+            |share: &f32| share.clamp(0.0, 1.0).sqrt() - (1.0 - share).clamp(0.0, 1.0).sqrt();
+        let profiles: Vec<f32> =
+            self.walk(steps as usize, momentum, run)?.iter().map(profile).collect();
 
         // Outside the band the profiles are 1 and -1, so only the band moves their midpoint from 0.
         let mut midpoint = 0.0;
@@ -112,9 +117,9 @@ impl Band {
     }
 
     /// For each vertex, the share of its walks that end on the first side.
-    fn walk(&self, steps: usize, run: &Run) -> Result<Vec<f32>> {
+    fn walk(&self, steps: usize, momentum: f32, run: &Run) -> Result<Vec<f32>> {
         let mut shares: Vec<f32> = self.sides.iter().map(|&side| u8::from(side).into()).collect();
-        let mut sums = self.to_first.clone();
+        let (mut sums, mut before) = (self.to_first.clone(), shares.clone());
         for _ in 0..steps {
             sums.copy_from_slice(&self.to_first);
             for (own, row) in self.edges.chunks_exact(self.k).enumerate() {
@@ -126,9 +131,12 @@ impl Band {
                 }
                 sums[own] += sum;
             }
-            for ((share, sum), &degree) in shares.iter_mut().zip(&sums).zip(&self.degrees) {
-                *share = if degree > 0.0 { sum / degree } else { *share };
+            let means = sums.iter().zip(&self.degrees).zip(&shares);
+            for (next, ((sum, &degree), &share)) in before.iter_mut().zip(means) {
+                let mean = if degree > 0.0 { sum / degree } else { share };
+                *next = mean + momentum * (mean - *next);
             }
+            std::mem::swap(&mut shares, &mut before);
             run.check()?;
         }
         Ok(shares)

@@ -43,8 +43,8 @@ pub fn redraw(
     small.iter().for_each(|join| _ = sets.join(join.sides[0], join.sides[1]));
     let (cell_of_part, n_cells) = sets.into_labels();
     let pairs = judged.iter().map(|join| join.sides.map(|part| cell_of_part[part as usize]));
-    // Finer levels than this are seldom asked for, and hold most of the borders.
-    let n_top = (4 * graph.len()).isqrt();
+    let n_top =
+        (4 * graph.len()).isqrt().min((tuning.redrawn_splits * graph.density.dimension) as usize);
     let (cell_at, waves) = lay_out(&pairs.collect::<Vec<_>>(), n_cells, n_top);
 
     let mut position_of_cell = vec![0; n_cells];
