@@ -34,7 +34,7 @@ _WORD = re.compile(
     rf"([{_UNSPACED}]|{_LETTER}+(?:'\w+)?(?: (?:up|out|off|down|back)s?\b)?)|[.,;:!?()\u3001\u3002]"
 )
 _SPACE_AMID_UNSPACED = re.compile(rf"(?<=[{_UNSPACED}]) (?=[{_UNSPACED}])")
-_ENDING = re.compile(r"(?<=...)(?:'s|ing|ed|es|s|e)$")
+_ENDING = re.compile(r"(?<=...)(?:'s|ing|ie[sd]|ed|es|s|e|y)$")
 
 # In other languages, such words fall behind because every cluster has them. scikit-learn's English
 # list would also take "bill", "interest", "system" and both halves of "top up".
