@@ -30,6 +30,16 @@ def best_times(*calls: Callable[[], object], rounds: int = 5) -> list[float]:
     return [min(times) for times in zip(*turns, strict=True)]
 
 
+def processor_time(call: Callable[[], object]) -> float:
+    """The least of three timings, or of fewer once they have taken two seconds."""
+    times: list[float] = []
+    while len(times) < 3 and sum(times) < 2:
+        start = time.process_time()
+        call()
+        times.append(time.process_time() - start)
+    return min(times)
+
+
 def show(seconds: float) -> str:
     return f"{seconds:.3g} s" if seconds >= 1 else f"{seconds * 1e3:.3g} ms"
 

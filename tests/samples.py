@@ -122,3 +122,15 @@ def recall_of_each_group(found, X, groups, metric="euclidean"):
         D[range(len(rows)), rows] = np.inf
         listed = np.take_along_axis(D, found.indices[rows], axis=1)
         yield (listed <= np.partition(D, k - 1)[:, k - 1 : k]).mean()
+
+
+def word_counts(rows=240, topics=3, words=40, length=12, seed=0):
+    """Sparse counts, in which each topic favours its own words, and each text's topic."""
+    from scipy.sparse import csr_array
+
+    rng = np.random.default_rng(seed)
+    truth = rng.integers(topics, size=rows)
+    owners = np.where(rng.random((rows, length)) < 0.9, truth[:, None], topics)
+    columns = owners * words + rng.integers(words, size=(rows, length))
+    places = np.arange(rows).repeat(length), columns.ravel()
+    return csr_array((np.ones(rows * length), places), (rows, (topics + 1) * words)), truth

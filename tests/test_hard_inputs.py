@@ -213,8 +213,8 @@ UNDER_A_METRIC = [
 
 @pytest.mark.parametrize("call", UNDER_A_METRIC)
 def test_rows_that_a_metric_cannot_take(call):
-    with pytest.raises(ValueError, match="row 1 is all zeros"):
-        call([[1, 2], [0, 0], [3, 1]], metric="cosine")
+    with pytest.raises(ValueError, match="row 2, column 0 is NaN"):
+        call([[1, 2], [0, 0], [np.nan, 1]], metric="cosine")
     with pytest.raises(ValueError, match="radians"):
         call([[48.9, 2.4], [51.5, -0.1]], metric="haversine")
 

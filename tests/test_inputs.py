@@ -137,10 +137,9 @@ def test_a_column_that_holds_no_numbers_is_named(frame, cell):
         gw.mst(frame({"size": [1.0, 2.0], "other": [cell, cell]}))
 
 
-@pytest.mark.parametrize("call", CALLS)
-def test_sparse_features_get_advice(call):
+def test_sparse_rows_get_advice_where_they_are_not_taken():
     with pytest.raises(TypeError, match="TruncatedSVD"):
-        CALLS[call](sparse.csr_matrix(GRID))
+        gw.priority_mst(sparse.csr_matrix(GRID), 2)
 
 
 @pytest.mark.parametrize("call", CALLS)

@@ -13,6 +13,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 from samples import TESTS, blobs, blobs_with_strays, python
+from scipy.sparse import csr_array
 
 import graftwood as gw
 
@@ -84,6 +85,25 @@ def test_files_of_format_1_still_open(method):
     assert [list(cut) for cut in result.suggested_cuts] == answers["suggested_cuts"]
 
 
+def test_files_of_format_2_still_open():
+    answers = json.loads((TESTS / "fixtures/format-2-answers.json").read_text())
+    result = gw.load(TESTS / "fixtures/format-2-sparse-weighted.npz")
+    assert result.labels.tolist() == answers["labels"]
+    assert result.cut(5).labels.tolist() == answers["labels_at_5"]
+    assert result.predict(answers["new_rows"]).tolist() == answers["predicted"]
+    assert result.medoids.tolist() == answers["medoids"]
+
+
+def test_only_what_format_1_cannot_hold_is_saved_in_format_2(tmp_path):
+    def version(result):
+        result.save(tmp_path / "result.npz")
+        with np.load(tmp_path / "result.npz") as archive:
+            return archive["version"]
+
+    assert version(gw.chameleon(X)) == 1
+    assert version(gw.chameleon(X, sample_weight=2)) == version(gw.chameleon(csr_array(X))) == 2
+
+
 def test_without_points(result, tmp_path):
     result.save(tmp_path / "small.npz", points=False)
     with np.load(tmp_path / "small.npz") as archive:
@@ -134,7 +154,9 @@ def test_damaged_and_foreign_files_are_named(saved, damage):
     ("changes", "cause"),
     [
         ({"format": None}, "not a saved graftwood result"),
-        ({"version": 2}, "version 2.*upgrade"),
+        ({"version": 3}, "version 3.*upgrade"),
+        ({"weights": -np.ones(len(X))}, "weight of row 0"),
+        ({"weights": np.zeros(len(X))}, "weights leave"),
         ({"steps": None}, "'steps' is missing"),
         ({"parents": np.ones(len(X), np.uint32)}, "merge tree"),
         ({"points": np.zeros((3, 2))}, "'points'"),

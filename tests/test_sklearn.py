@@ -21,8 +21,11 @@ def test_every_check_of_scikit_learn_passes():
     code = """
 from graftwood.sklearn import Chameleon, KNeighborsTransformer, PriorityMST
 from sklearn.utils.estimator_checks import check_estimator
-for estimator in Chameleon(), PriorityMST(), KNeighborsTransformer():
-    print(*{check["status"] for check in check_estimator(estimator)})
+# These two take whatever has predict_proba for a classifier of their y.
+unfit = dict.fromkeys(["check_estimator_sparse_array", "check_estimator_sparse_matrix"], "")
+for estimator, failing in (Chameleon(), unfit), (PriorityMST(), {}), (KNeighborsTransformer(), {}):
+    checks = check_estimator(estimator, expected_failed_checks=failing)
+    print(*{check["status"] for check in checks if check["check_name"] not in failing})
 """
     # One check is skipped unless this is set before SciPy is imported.
     assert python(code, SCIPY_ARRAY_API="1").split() == ["passed"] * 3
@@ -153,3 +156,16 @@ def test_the_transformer_checks_every_row_even_if_it_needs_no_search(metric):
     for use in transformer.fit, transformer.fit_transform:
         with pytest.raises(ValueError, match="row 2, column 0"):
             use(data)
+
+
+def test_min_cluster_size_is_a_parameter_of_its_own():
+    expected = gw.chameleon(X, rule=gw.Adaptive(min_cluster_size=60))
+    assert expected.n_clusters == 2
+    assert_array_equal(Chameleon(min_cluster_size=60).fit_predict(X), expected.labels)
+    rows = np.arange(len(X))
+    grid = {"min_cluster_size": [60, 25]}
+    search = GridSearchCV(Chameleon(), grid, scoring="adjusted_rand_score", cv=[(rows, rows)])
+    assert search.fit(X, TRUTH).best_params_ == {"min_cluster_size": 25}
+    for rule in gw.Product(), gw.Adaptive(10):
+        with pytest.raises(ValueError, match="leave out one of the two"):
+            Chameleon(min_cluster_size=25, rule=rule).fit(X)

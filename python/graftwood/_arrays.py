@@ -14,9 +14,10 @@ import numpy as np
 
 from graftwood import _core
 from graftwood._checks import PRECOMPUTED
+from graftwood._extras import needs_extra
 from graftwood._frames import NUMERIC_KINDS, cells_of, is_frame
 from graftwood._frames import column_names as column_names
-from graftwood._types import AnyArray, Floats, Graph, Table
+from graftwood._types import AnyArray, Floats, Graph, Points, Table
 
 _NUMBER_TYPES = (Real, Decimal, np.bool_)
 
@@ -27,10 +28,10 @@ _Array = TypeVar("_Array", bound=AnyArray)
 _Names: TypeAlias = tuple[str, ...] | None
 
 
-def as_data(X: Table, metric: str, *, own: bool = False) -> Floats | Graph:
+def as_data(X: Table, metric: str, *, own: bool = False) -> Points | Graph:
     """Points or, if the metric is "precomputed", a square or condensed matrix or a graph."""
     if metric != PRECOMPUTED:
-        return as_points(X, own=own)
+        return as_rows(X, own=own)
     if is_sparse(X):
         _require_square(np.shape(X))  # type: ignore[arg-type]
         return as_graph(X)
@@ -40,12 +41,51 @@ def as_data(X: Table, metric: str, *, own: bool = False) -> Floats | Graph:
     return _as_floats(cells, "X", column_names(X), own=False)
 
 
+def as_rows(X: Table, name: str = "X", *, own: bool = False) -> Points:
+    """What `as_points` gives, but that sparse rows are taken, and stay sparse."""
+    if type(X) is np.ndarray or not is_sparse(X):
+        return as_points(X, name, own=own)
+    if len(shape := np.shape(X)) != 2:  # type: ignore[arg-type]
+        raise ValueError(f"{name} must be 2-D, with a row for each point, but its shape is {shape}")
+    rows = as_csr(X)
+    floats = np.float32 if _fits_float32(rows.dtype) else np.float64
+    integers = np.result_type(rows.indices, rows.indptr).type
+    arrays = map(contiguous, (rows.data, rows.indices, rows.indptr), (floats, integers, integers))
+    has_zeros = not rows.data.all()
+    points = sparse_rows(tuple(arrays), shape, copy=own or has_zeros)
+    if has_zeros:
+        points.eliminate_zeros()
+    return points
+
+
+def sparse_rows(contents: Any, shape: tuple[int, ...], *, copy: bool = False) -> Points:
+    """A CSR matrix, from a dense one or from its values, indices and offsets."""
+    with needs_extra("sklearn", "A fit of sparse rows"):
+        from scipy.sparse import csr_array
+
+    return csr_array(contents, shape=shape, copy=copy)
+
+
+def in_form_of(points: Points, rows: Points) -> Points:
+    """`rows`, sparse if `points` are and otherwise dense."""
+    if is_sparse(points) == is_sparse(rows):
+        return rows
+    if is_sparse(rows):
+        return rows.toarray()
+    return sparse_rows(rows, rows.shape)
+
+
+def as_numbers(values: object, name: str) -> Floats:
+    """An array of any shape."""
+    return _as_floats(_cells(values, name), name, None, own=False)
+
+
 def as_points(X: Table, name: str = "X", *, own: bool = False) -> Floats:
-    """A table with a row for each point. With `own`, no later change to `X` can reach it."""
+    """A dense table with a row for each point. With `own`, no later change to `X` can reach it."""
     if type(X) is not np.ndarray and is_sparse(X):
         raise TypeError(
-            f"{name} is a sparse matrix. Reduce sparse features to dense columns first, as with "
-            'sklearn.decomposition.TruncatedSVD; for a neighbour graph, pass metric="precomputed"'
+            f"{name} is a sparse matrix, but this needs dense rows. Reduce it to a few dense "
+            "columns first, as with sklearn.decomposition.TruncatedSVD"
         )
     cells = _cells(X, name)
     if cells.ndim != 2:
@@ -60,9 +100,9 @@ def as_points(X: Table, name: str = "X", *, own: bool = False) -> Floats:
 
 
 def as_csr(matrix: Any) -> Any:
-    """A sparse matrix by rows, with one entry for each pair that it has a distance for."""
+    """A sparse matrix by rows, with one entry for each cell that it has a value for."""
     if matrix.dtype.kind not in NUMERIC_KINDS:
-        raise TypeError(f"a sparse matrix of distances must hold real numbers, not {matrix.dtype}")
+        raise TypeError(f"a sparse matrix must hold real numbers, not {matrix.dtype}")
     rows = matrix.tocsr()
     if not rows.has_canonical_format:
         # In every format, SciPy takes duplicates to mean their sum.

@@ -2,14 +2,19 @@
 
 from typing import Literal
 
-from graftwood import _checks, _core, _dask
+import numpy as np
+from numpy.typing import ArrayLike
+
+from graftwood import _blanks, _checks, _core, _dask
 from graftwood._arrays import column_names, read_only
 from graftwood._clustering import Clustering
 from graftwood._control import Control, Progress
 from graftwood._fit import Features, Fit, Outliers, Recipe
-from graftwood._neighbors import Neighbors, to_cluster
+from graftwood._neighbors import Neighbors, n_objects, to_cluster
 from graftwood._rules import Adaptive, Rule
 from graftwood._types import Table
+from graftwood._voters import Voters
+from graftwood._weights import as_weights
 
 
 def chameleon(
@@ -20,6 +25,7 @@ def chameleon(
     n_neighbors: int | None = None,
     max_part_fraction: float | None = None,
     metric: str = "euclidean",
+    sample_weight: ArrayLike | None = None,
     noise: bool = False,
     exact: bool | Literal["auto"] = "auto",
     n_jobs: int | None = None,
@@ -28,13 +34,15 @@ def chameleon(
     """Find clusters of any shape, size and density.
 
     Args:
-        X: Points; or distances, with `metric="precomputed"`; or a `Neighbors`.
+        X: Points, dense or sparse; or distances, with `metric="precomputed"`; or a `Neighbors`.
         n_clusters: How many clusters to return. None lets the data decide.
         rule: `Adaptive()`, the default, or the published `Product()` or `Thresholds(...)`.
         n_neighbors: How many neighbours each row is joined to. None is the rule's default.
         max_part_fraction: The largest share of the rows in one part, before any merge. None is the
             rule's default.
         metric: How to measure distance. A `Neighbors` brings its own distances.
+        sample_weight: How many rows each row counts as. A row of weight 0 has no say, and gets the
+            label of the nearest one that has.
         noise: Whether to label outliers -1. No other row's label changes.
         exact: Whether the neighbour search must be exact. "auto" is approximate only where that
             is many times faster.
@@ -63,8 +71,14 @@ def chameleon(
         metric = _checks.PRECOMPUTED
     data = to_cluster(X, metric)
     with Control(n_jobs, progress) as control:
+        is_blank = X._is_blank if isinstance(X, Neighbors) else _blanks.find(data, metric, control)
+        voters = None
+        if sample_weight is not None or is_blank is not None:
+            weights = as_weights(sample_weight, n_objects(data), is_blank)
+            voters = Voters(data, metric, weights, is_blank, control)
         found = _core.chameleon(
-            data,
+            voters.data if voters else data,
+            voters.weights if voters else None,
             metric,
             n_clusters,
             rule._for_core(),
@@ -74,7 +88,9 @@ def chameleon(
             control,
         )
 
-    points = None if isinstance(data, tuple) or metric == _checks.PRECOMPUTED else read_only(data)
+    points = None if metric == _checks.PRECOMPUTED else data
+    if isinstance(points, np.ndarray):
+        read_only(points)
     fit = Fit(
         method="chameleon",
         settings=f"rule={rule}",
@@ -88,4 +104,4 @@ def chameleon(
         outliers=Outliers(found["outlier_scores"], found["is_outlier"], found["spacing"]),
         recipe=Recipe(rule._for_core(), n_neighbors, max_part_fraction),
     )
-    return Clustering(fit, found["n_clusters"], noise=noise)
+    return Clustering(voters.extend(fit) if voters else fit, found["n_clusters"], noise=noise)

@@ -46,7 +46,7 @@ class Clustering:
     """An immutable clustering, as `chameleon`, `priority_mst` and `load` return it.
 
     Attributes:
-        labels: Each row's cluster, numbered from the largest down, or -1 for noise.
+        labels: Each row's cluster, numbered from the largest or heaviest down, or -1 for noise.
         n_clusters: The number of clusters. None is empty.
         sizes: The number of rows with each label, so not counting noise.
         noise: Whether outliers are labelled -1.
@@ -69,8 +69,13 @@ class Clustering:
     def __init__(self, fit: Fit, n_clusters: int, *, noise: bool) -> None:
         clusters, sizes = fit.tree.cut(n_clusters)
         labels = clusters
+        if fit.unlabelled is not None:
+            labels = np.where(fit.unlabelled, -1, clusters)
+            sizes = np.bincount(clusters[~fit.unlabelled], minlength=n_clusters)
         if noise and fit.outliers is not None:
-            labels, sizes = _core.mask_noise(clusters, fit.outliers.flags, fit.min_cluster_size)
+            labels, sizes = _core.mask_noise(
+                labels, fit.outliers.flags, fit.weights, fit.min_cluster_size
+            )
         vars(self).update(
             labels=read_only(labels),
             n_clusters=n_clusters,
@@ -142,12 +147,15 @@ class Clustering:
         It has the least total distance to its cluster's rows, judged from samples in a cluster of
         over 512 distinct rows. If the fit had only distances, it is the cluster's densest row.
         """
-        fit = self._fit
+        fit, voters = self._fit.among_voters, self._fit.voters
+        labels = self.labels[voters]
         if fit.metric == _checks.PRECOMPUTED and fit.outliers is not None:
-            return read_only(_core.densest_rows(self.labels, fit.outliers.spacing))
+            return read_only(voters[_core.densest_rows(labels, fit.outliers.spacing)])
         points = fit.require_points("medoids")
         with Control() as control:
-            return read_only(_core.medoids(points, fit.metric, self.labels, control))
+            return read_only(
+                voters[_core.medoids(points, fit.metric, labels, fit.weights, control)]
+            )
 
     def cut(self, n_clusters: int) -> "Clustering":
         """Return another level of the same tree. It equals a fresh fit with that `n_clusters`."""
@@ -178,10 +186,11 @@ class Clustering:
         dense or sparse table, or a `Neighbors`. With `noise=True`, a row is also -1 if it is
         further from the cluster than any row of the cluster is, on average, from its neighbours.
         """
-        outliers = self._fit.outliers if self.noise else None
+        outliers, votes = self._fit.outliers if self.noise else None, self._fit.votes
+        labels = self.labels if votes is None else np.where(votes, self.labels, -1)
         with Control(n_jobs, progress) as control:
             nearest = self._fit.nearest(X, 1, "predict", control)
-            return _core.predict(nearest, self.labels, outliers.spacing if outliers else None)
+            return _core.predict(nearest, labels, outliers.spacing if outliers else None)
 
     def membership(
         self, X: Table | Neighbors, *, n_jobs: int | None = None, progress: Progress = False
@@ -302,10 +311,10 @@ class Clustering:
         _storage.write(path, _storage.encode(fit, self.n_clusters, self.noise))
 
     def __repr__(self) -> str:
-        return Summary(self._fit, self.sizes, self.noise).text()
+        return Summary(self._fit, self.sizes, self.noise or self.n_noise > 0).text()
 
     def _repr_html_(self) -> str:
-        return Summary(self._fit, self.sizes, self.noise).html()
+        return Summary(self._fit, self.sizes, self.noise or self.n_noise > 0).html()
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A pickle holds what a saved file holds, so it opens in later releases too.

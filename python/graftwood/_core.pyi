@@ -1,7 +1,7 @@
 """The Rust core. Every array passed in must be C-contiguous, aligned and in native byte order."""
 
 from collections.abc import Callable
-from typing import TypeAlias, TypedDict, final
+from typing import Any, TypeAlias, TypedDict, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,24 +13,30 @@ _U32: TypeAlias = NDArray[np.uint32]
 
 # A neighbour graph in CSR form: (indptr, indices, distances).
 _Graph: TypeAlias = tuple[_I64, _I64, _F64]
+# `_Floats`, or SciPy's CSR matrix of them in canonical form.
+_Points: TypeAlias = Any
 # Points under a metric. Under "precomputed": a square or condensed matrix, or a graph.
-_Data: TypeAlias = _Floats | _Graph
+_Data: TypeAlias = _Points | _Graph
 # (threads, or None for the default; a callback for the phase and its fraction done, or None).
 _Control: TypeAlias = tuple[int | None, Callable[[str, float], object] | None]
 
 __version__: str
 MAX_ROWS: int
+MAX_WEIGHT: float
+NOISE_SCORE: float
 METRICS: list[str]
 
 def instruction_set() -> str: ...
 def first_copies(x: _Floats, metric: str, control: _Control) -> _I64: ...
+def ranks(x: _Points, metric: str, control: _Control) -> _U32: ...
+def check(data: _Data, metric: str, control: _Control) -> None: ...
 def available_threads() -> int: ...
 def memory_capacity() -> int: ...
 def distance_matrix(
-    x: _Floats, y: _Floats | None, metric: str, square: bool, control: _Control
+    x: _Points, y: _Points | None, metric: str, square: bool, control: _Control
 ) -> _F64: ...
 def knn(
-    data: _Data, metric: str, k: int, queries: _Floats | None, exact: bool | None, control: _Control
+    data: _Data, metric: str, k: int, queries: _Points | None, exact: bool | None, control: _Control
 ) -> tuple[_I64, _F64, bool, tuple[_U32, _U32, _F64] | None]:
     """Return indices, distances and whether the search was exact. `exact=None` is "auto".
 
@@ -43,16 +49,22 @@ def nearest_columns(distances: _Data, columns: int, k: int, control: _Control) -
     A sparse row with fewer entries is padded with index -1 and distance inf.
     """
 
-def mst(data: _Data, metric: str, algorithm: str, control: _Control) -> tuple[_I64, _F64]: ...
+def mst(data: _Data, metric: str, algorithm: str, control: _Control) -> tuple[_I64, _F64, _U32]:
+    """Return the edges, their lengths, and each row's rank."""
+
 def priorities(edges: _I64, weights: _F64, alpha: float) -> _F64: ...
 def priority_mst(x: _Floats, n_clusters: int, alpha: float, control: _Control) -> Tree: ...
 def predict(nearest: tuple[_I64, _F64], labels: _I64, spacing: _F64 | None) -> _I64: ...
 def membership(
     nearest: tuple[_I64, _F64], labels: _I64, n_clusters: int, control: _Control
 ) -> _F64: ...
-def medoids(points: _Floats, metric: str, labels: _I64, control: _Control) -> _I64: ...
+def medoids(
+    points: _Points, metric: str, labels: _I64, weights: _F64 | None, control: _Control
+) -> _I64: ...
 def densest_rows(labels: _I64, spacing: _F64) -> _I64: ...
-def mask_noise(labels: _I64, is_outlier: NDArray[np.bool_], fewest: int) -> tuple[_I64, _I64]:
+def mask_noise(
+    labels: _I64, is_outlier: NDArray[np.bool_], weights: _F64 | None, fewest: int
+) -> tuple[_I64, _I64]:
     """Return the masked labels and the sizes."""
 
 def compare(truth: _I64, labels: _I64, control: _Control) -> tuple[float, float, float, float]:
@@ -73,14 +85,18 @@ class Rounds:
 class Searcher:
     """An index for about `k` neighbours. It borrows `points`, so they must not change."""
 
-    def __new__(cls, points: _Floats, metric: str, k: int, control: _Control) -> Searcher: ...
-    def nearest(self, queries: _Floats, k: int, control: _Control) -> tuple[_I64, _F64]: ...
+    def __new__(cls, points: _Points, metric: str, k: int, control: _Control) -> Searcher: ...
+    def nearest(self, queries: _Points, k: int, control: _Control) -> tuple[_I64, _F64]: ...
 
 @final
 class Tree:
     """A merge tree. The constructor checks its arrays, and the getters return copies."""
 
-    def __new__(cls, leaves: _U32, parents: _U32, steps: _U32) -> Tree: ...
+    def __new__(
+        cls, leaves: _U32, parents: _U32, steps: _U32, weights: _F64 | None = None
+    ) -> Tree: ...
+    @staticmethod
+    def single_linkage(leaves: _U32, edges: _U32) -> Tree: ...
     @property
     def leaves(self) -> _U32: ...
     @property
@@ -111,6 +127,7 @@ class _Fit(TypedDict):
 
 def chameleon(
     data: _Data,
+    weights: _F64 | None,
     metric: str,
     n_clusters: int | None,
     # ("adaptive", min_cluster_size), ("product", alpha) or ("thresholds", RI, RC).

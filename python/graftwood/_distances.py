@@ -1,17 +1,15 @@
 """All distances between rows."""
 
-from numpy.typing import ArrayLike
-
-from graftwood import _checks, _core
-from graftwood._arrays import as_points
+from graftwood import _blanks, _checks, _core
+from graftwood._arrays import as_rows, in_form_of
 from graftwood._control import Control, Progress
 from graftwood._frames import column_names, in_order_of
-from graftwood._types import Doubles
+from graftwood._types import Doubles, Table
 
 
 def distance_matrix(
-    X: ArrayLike,
-    Y: ArrayLike | None = None,
+    X: Table,
+    Y: Table | None = None,
     *,
     metric: str = "euclidean",
     square: bool = False,
@@ -32,7 +30,10 @@ def distance_matrix(
     if metric == _checks.PRECOMPUTED:
         raise ValueError('distance_matrix needs points, so its metric cannot be "precomputed"')
     square = _checks.flag("square", square)
-    x = as_points(X)
-    y = None if Y is None else in_order_of(column_names(X), Y, as_points(Y, "Y"))
+    x = as_rows(X)
+    y = None if Y is None else in_form_of(x, in_order_of(column_names(X), Y, as_rows(Y, "Y")))
+    tables = [x] if y is None else [x, y]
     with Control(n_jobs, progress) as control:
+        if blanks := _blanks.find_in_each(tables, metric, control):
+            return _blanks.distance_matrix(tables, blanks, square, control)
         return _core.distance_matrix(x, y, metric, square, control)

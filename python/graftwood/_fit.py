@@ -1,18 +1,19 @@
 """What a fit leaves behind. Every cut of its tree shares it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from graftwood import _checks, _core
-from graftwood._arrays import as_points
+from graftwood import _blanks, _checks, _core
+from graftwood._arrays import as_rows, in_form_of
 from graftwood._checks import PRECOMPUTED
 from graftwood._control import Settings
 from graftwood._frames import column_names, in_order_of
 from graftwood._neighbors import Neighbors, nearest_columns
-from graftwood._types import Doubles, Flags, Floats, Integers, Table
+from graftwood._rows import dense
+from graftwood._types import Doubles, Flags, Integers, Lists, Points, Table
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,8 +38,8 @@ class Features:
     categories: tuple[str, ...] | None = None
     fill: Doubles | None = None
 
-    def align(self, X: Table, columns: int) -> Floats:
-        rows = as_points(X)
+    def align(self, X: Table, columns: int) -> Points:
+        rows = as_rows(X)
         if rows.shape[1] != columns:
             raise ValueError(f"X has {rows.shape[1]} columns, but the fit had {columns}")
         given = set(column_names(X) or ())
@@ -47,7 +48,7 @@ class Features:
         rows = in_order_of(self.names, X, rows)
         if self.shift is None or self.scale is None:
             return rows
-        return (rows - self.shift) / self.scale
+        return (dense(rows) - self.shift) / self.scale
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +76,7 @@ class Fit:
     metric: str
     tree: _core.Tree
     # None if the fit had only distances, or was saved without them.
-    points: Floats | None
+    points: Points | None
     features: Features
     exact: bool = True
     suggested_cuts: tuple[tuple[int, float], ...] = ()
@@ -84,6 +85,10 @@ class Fit:
     outliers: Outliers | None = None
     # None if the file that it came from does not say.
     recipe: Recipe | None = None
+    # How many rows each counts as, unless all count as one. A row that has no say weighs 0.
+    weights: Doubles | None = None
+    # The rows that are -1 at every level, if any: those that nothing places near a cluster.
+    unlabelled: Flags | None = None
 
     @cached_property
     def n_rows(self) -> int:
@@ -94,24 +99,71 @@ class Fit:
         name, size, *_ = self.recipe.rule if self.recipe else (None, None)
         return _checks.count("min_cluster_size", size) if name == "adaptive" and size else 1
 
-    def require_points(self, purpose: str) -> Floats:
+    @cached_property
+    def votes(self) -> Flags | None:
+        """Which rows had a say, or None if all did. Each other row shares a leaf with one."""
+        return None if self.weights is None or self.weights.all() else self.weights > 0
+
+    @cached_property
+    def voters(self) -> Integers:
+        """The numbers of the rows that had a say."""
+        return np.arange(self.n_rows) if self.votes is None else np.flatnonzero(self.votes)
+
+    @property
+    def among_voters(self) -> "Fit":
+        """The fit as it would be without the rows that had no say."""
+        return self if self.votes is None else self._only_voters
+
+    @cached_property
+    def _only_voters(self) -> "Fit":
+        assert self.weights is not None
+        rows, tree, outliers = self.voters, self.tree, self.outliers
+        return replace(
+            self,
+            tree=_core.Tree(tree.leaves[rows], tree.parents, tree.steps, self.weights[rows]),
+            points=None if self.points is None else self.points[rows],
+            outliers=outliers and Outliers(*(values[rows] for values in vars(outliers).values())),
+            weights=self.weights[rows],
+            unlabelled=None,
+        )
+
+    def require_points(self, purpose: str) -> Points:
         if self.points is not None:
             return self.points
         if self.metric == PRECOMPUTED:
             raise ValueError(f"{purpose} needs points, but the fit was given only distances")
         raise ValueError(f"{purpose} needs the points, but this result was saved with points=False")
 
-    def nearest(
+    def nearest(self, X: Table | Neighbors, k: int, purpose: str, control: Settings) -> Lists:
+        """Up to `k` nearest voters of each new row, or as many as weigh `k`, found exactly."""
+        indices, distances = self._nearest_voters(X, min(k, len(self.voters)), purpose, control)
+        if self.weights is not None:
+            nearer = self.weights[indices[:, :-1]].cumsum(axis=1)
+            indices[:, 1:][nearer >= k] = -1
+        return indices, distances
+
+    def _nearest_voters(
         self, X: Table | Neighbors, k: int, purpose: str, control: Settings
-    ) -> tuple[Integers, Doubles]:
-        """Up to `k` nearest training rows of each new row. The search is always exact."""
-        k = min(k, self.n_rows)
+    ) -> Lists:
         if self.metric == PRECOMPUTED or isinstance(X, Neighbors):
             if self.features.names and not isinstance(X, Neighbors) and column_names(X):
                 X = self.features.align(X, self.n_rows)
-            return nearest_columns(X, self.n_rows, k, control)
+            return nearest_columns(X, self.n_rows, k, control, self.votes)
         points = self.require_points(purpose)
-        rows = self.features.align(X, points.shape[1])
+        rows = in_form_of(points, self.features.align(X, points.shape[1]))
+        if (is_blank := _blanks.find(rows, self.metric, control)) is None:
+            return self._search(rows, k, control)
+        # A blank row is near no cluster, which an infinite distance tells the core.
+        shape = len(is_blank), k
+        indices, distances = np.full(shape, self.voters[0]), np.full(shape, np.inf)
+        indices[~is_blank], distances[~is_blank] = self._search(rows[~is_blank], k, control)
+        return indices, distances
+
+    def _search(self, rows: Points, k: int, control: Settings) -> Lists:
+        if self.votes is not None:
+            indices, distances = self.among_voters._search(rows, k, control)
+            return self.voters[indices], distances
+        points = self.points
         if k not in self._searchers:
             self._searchers[k] = _core.Searcher(points, self.metric, k, control)
         return self._searchers[k].nearest(rows, k, control)

@@ -7,13 +7,21 @@ from typing import TYPE_CHECKING, ClassVar, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from graftwood import _checks, _core, _dask
-from graftwood._arrays import as_data, as_graph, as_points, contiguous, is_sparse
+from graftwood import _blanks, _checks, _core, _dask
+from graftwood._arrays import (
+    as_data,
+    as_graph,
+    as_points,
+    as_rows,
+    contiguous,
+    in_form_of,
+    is_sparse,
+)
 from graftwood._control import Control, Progress, Settings
 from graftwood._drawing import draw_graph
 from graftwood._frames import column_names, in_order_of, is_frame
 from graftwood._repeats import AmongDistinct
-from graftwood._types import Doubles, Flags, Floats, Graph, Integers, Table
+from graftwood._types import Doubles, Flags, Graph, Integers, Lists, Points, Table
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -41,6 +49,8 @@ class Neighbors:
     of_queries: bool
     # Set by `knn` if some rows are repeated.
     _among_distinct: ClassVar[AmongDistinct | None] = None
+    # Set by `knn` if some rows are all zeros under the cosine metric.
+    _is_blank: ClassVar[Flags | None] = None
 
     def __init__(
         self,
@@ -74,11 +84,12 @@ class Neighbors:
         exact: bool,
         of_queries: bool = False,
         among_distinct: AmongDistinct | None = None,
+        is_blank: Flags | None = None,
     ) -> Self:
         """Wrap our own lists, which need no checks."""
         found = object.__new__(cls)
         vars(found).update(indices=indices, distances=distances, exact=exact, of_queries=of_queries)
-        vars(found).update(_among_distinct=among_distinct)
+        vars(found).update(_among_distinct=among_distinct, _is_blank=is_blank)
         return found
 
     def __repr__(self) -> str:
@@ -135,20 +146,27 @@ def knn(
     data = as_data(X, metric)
     with Control(n_jobs, progress) as control:
         if queries is not None and metric == _checks.PRECOMPUTED:
-            nearest = nearest_columns(queries, _n_objects(data), k, control)
+            nearest = nearest_columns(queries, n_objects(data), k, control)
             return Neighbors._found(*nearest, exact=True, of_queries=True)
-        others = None if queries is None else as_points(queries, "queries")
-        indices, distances, was_exact, among = _core.knn(data, metric, k, others, search, control)
+        others = None if queries is None else in_form_of(data, as_rows(queries, "queries"))
+        tables = [data] if others is None else [data, others]
+        blanks = _blanks.find_in_each(tables, metric, control)
+        indices, distances, was_exact, among = (
+            _blanks.knn(tables, blanks, k, search, control)
+            if blanks
+            else _core.knn(data, metric, k, others, search, control)
+        )
     return Neighbors._found(
         indices,
         distances,
         exact=was_exact,
         of_queries=queries is not None,
         among_distinct=None if among is None else AmongDistinct(*among),
+        is_blank=blanks[-1] if blanks else None,
     )
 
 
-def to_cluster(X: Table | Neighbors, metric: str) -> Floats | Graph:
+def to_cluster(X: Table | Neighbors, metric: str) -> Points | Graph:
     """What the core clusters: its own copy of points, a table of distances, or a graph."""
     if isinstance(X, Neighbors):
         among = X._among_distinct
@@ -159,22 +177,40 @@ def to_cluster(X: Table | Neighbors, metric: str) -> Floats | Graph:
 
 
 def nearest_columns(
-    table: Table | Neighbors, columns: int, k: int, control: Settings
-) -> tuple[Integers, Doubles]:
-    """The `k` least entries in each row of a table of distances to `columns` known rows."""
+    table: Table | Neighbors, columns: int, k: int, control: Settings, among: Flags | None = None
+) -> Lists:
+    """The `k` least entries in each row of a table of distances to `columns` known rows.
+
+    `among` limits them to some of those rows, of which there must be at least `k`.
+    """
+    distances: Points | Graph
     if isinstance(table, Neighbors):
-        return _core.nearest_columns(table._entries(), columns, k, control)
-    distances = as_graph(table) if is_sparse(table) else as_points(table)
-    shape = table.shape if isinstance(distances, tuple) else distances.shape  # type: ignore[union-attr]
-    if shape[-1] != columns:
-        raise ValueError(
-            f"there are no coordinates to compare with, so each new row must hold its distances "
-            f"to the {columns} known rows, but the shape is {shape}"
-        )
-    return _core.nearest_columns(distances, columns, k, control)
+        distances = table._entries()
+    else:
+        distances = as_graph(table) if is_sparse(table) else as_points(table)
+        shape = table.shape if isinstance(distances, tuple) else distances.shape  # type: ignore[union-attr]
+        if shape[-1] != columns:
+            raise ValueError(
+                f"there are no coordinates to compare with, so each new row must hold its "
+                f"distances to the {columns} known rows, but the shape is {shape}"
+            )
+    kept = distances if among is None else _only_columns(distances, among)
+    return _core.nearest_columns(kept, columns, k, control)
 
 
-def _n_objects(distances: Floats | Graph) -> int:
+def _only_columns(distances: Points | Graph, among: Flags) -> Points | Graph:
     if isinstance(distances, tuple):
-        return len(distances[0]) - 1
-    return len(distances) if distances.ndim == 2 else math.isqrt(2 * len(distances)) + 1
+        return entries_where(distances, ~np.isin(distances[1], np.flatnonzero(~among)))
+    return np.where(among, distances, np.finfo(distances.dtype).max)
+
+
+def entries_where(graph: Graph, is_kept: Flags) -> Graph:
+    starts, ends, distances = graph
+    return np.r_[0, is_kept.cumsum()][starts], ends[is_kept], distances[is_kept]
+
+
+def n_objects(data: Points | Graph) -> int:
+    """The number of rows of points, of a square or condensed table, or of a graph."""
+    if isinstance(data, tuple):
+        return len(data[0]) - 1
+    return int(data.shape[0]) if data.ndim == 2 else math.isqrt(2 * len(data)) + 1

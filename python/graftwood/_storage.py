@@ -16,15 +16,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from graftwood import _checks, _core
-from graftwood._arrays import contiguous, read_only
+from graftwood._arrays import contiguous, is_sparse, read_only, sparse_rows
 from graftwood._fit import Features, Fit, Outliers, Recipe
-from graftwood._types import AnyArray
+from graftwood._types import AnyArray, Points
 
 if TYPE_CHECKING:
     from zipfile import ZipFile, ZipInfo
 
 _FORMAT = "graftwood.Clustering"
-_VERSION = 1
+# Version 2 adds weights and sparse points. A result with neither is still written as version 1.
+_VERSIONS = (1, 2)
 
 # No name or setting is longer, and deflate shrinks nothing by more.
 _MAX_TEXT_BYTES = 1 << 20
@@ -32,9 +33,10 @@ _MAX_INFLATION = 1032
 
 
 def encode(fit: Fit, n_clusters: int, noise: bool) -> dict[str, AnyArray]:
+    is_plain = fit.weights is None and not is_sparse(fit.points)
     values = {
         "format": _FORMAT,
-        "version": np.int64(_VERSION),
+        "version": np.int64(1 if is_plain else 2),
         "method": fit.method,
         "settings": fit.settings,
         "metric": fit.metric,
@@ -47,7 +49,9 @@ def encode(fit: Fit, n_clusters: int, noise: bool) -> dict[str, AnyArray]:
         "merge_scores": fit.merge_scores,
         "suggested_cuts": np.array([level for level, _ in fit.suggested_cuts], np.int64),
         "suggested_scores": np.array([score for _, score in fit.suggested_cuts], np.float64),
-        "points": fit.points,
+        **_encode_points(fit.points),
+        "weights": fit.weights,
+        "unlabelled": fit.unlabelled,
         "column_names": fit.features.names,
         "column_shift": fit.features.shift,
         "column_scale": fit.features.scale,
@@ -65,15 +69,26 @@ def encode(fit: Fit, n_clusters: int, noise: bool) -> dict[str, AnyArray]:
     return {name: np.asarray(value) for name, value in values.items() if value is not None}
 
 
+def _encode_points(points: Points | None) -> dict[str, Any]:
+    if points is None or not is_sparse(points):
+        return {"points": points}
+    return {
+        "sparse_values": points.data,
+        "sparse_indices": points.indices,
+        "sparse_offsets": points.indptr,
+        "sparse_columns": np.int64(points.shape[1]),
+    }
+
+
 def decode(arrays: Mapping[str, "AnyArray | Stored"]) -> tuple[Fit, int, bool]:
     """The fit, its number of clusters and its noise setting, or a ValueError."""
     saved = _Saved(arrays)
     if "format" not in arrays or saved.array("format", np.str_).item() != _FORMAT:
         raise ValueError("it is not a saved graftwood result")
-    if (version := saved.array("version", np.int64).item()) != _VERSION:
+    if (version := saved.array("version", np.int64).item()) not in _VERSIONS:
         raise ValueError(
-            f"it has format version {version}, and this release reads version {_VERSION}; "
-            "upgrade graftwood"
+            f"it has format version {version}, and this release reads versions up to "
+            f"{_VERSIONS[-1]}; upgrade graftwood"
         )
 
     leaves = saved.array("leaves", np.uint32, None)
@@ -83,19 +98,24 @@ def decode(arrays: Mapping[str, "AnyArray | Stored"]) -> tuple[Fit, int, bool]:
     levels = saved.array("suggested_cuts", np.int64, at_most_rows)
     scores = saved.array("suggested_scores", np.float64, len(levels))
     points = saved.points(len(leaves))
+    weights = saved.optional("weights", np.float64, len(leaves))
     fit = Fit(
         method=saved.array("method", np.str_).item(),
         settings=saved.array("settings", np.str_).item(),
         metric=_checks.metric(saved.array("metric", np.str_).item()),
         exact=saved.array("exact", np.bool_).item(),
-        tree=_core.Tree(leaves, parents, steps),
+        tree=_core.Tree(leaves, parents, steps, weights),
         points=points,
         features=saved.features(None if points is None else points.shape[1]),
         suggested_cuts=tuple(zip(levels.tolist(), scores.tolist(), strict=True)),
         merge_scores=saved.array("merge_scores", np.float64, at_most_rows, 3),
         outliers=saved.outliers(len(leaves)),
         recipe=saved.recipe(),
+        weights=weights,
+        unlabelled=saved.optional("unlabelled", np.bool_, len(leaves)),
     )
+    if weights is not None and not np.bincount(leaves, weights).all():
+        raise ValueError("its weights leave a leaf of the tree empty")
     n_clusters = _checks.count("n_clusters", saved.array("n_clusters", np.int64).item())
     return fit, n_clusters, saved.array("noise", np.bool_).item()
 
@@ -192,23 +212,38 @@ class _Saved:
             raise ValueError(f"its array {name!r} holds something other than text")
         return read_only(values)
 
-    def points(self, rows: int) -> AnyArray | None:
-        if "points" not in self.arrays:
+    def optional(self, name: str, dtype: type[np.generic], length: int | None) -> AnyArray | None:
+        return self.array(name, dtype, length) if name in self.arrays else None
+
+    def floats(self, name: str, *shape: int | None) -> AnyArray:
+        """In the precision in which they were saved."""
+        is_single = self.arrays[name].dtype.itemsize == 4
+        return self.array(name, np.float32 if is_single else np.float64, *shape)
+
+    def points(self, rows: int) -> Points | None:
+        if "points" in self.arrays:
+            return self.floats("points", rows, None)
+        if "sparse_values" not in self.arrays:
             return None
-        dtype = np.float32 if self.arrays["points"].dtype.itemsize == 4 else np.float64
-        return self.array("points", dtype, rows, None)
+        offsets = self.array("sparse_offsets", np.int64, rows + 1)
+        indices = self.array("sparse_indices", np.int64, int(offsets[-1]))
+        values = self.floats("sparse_values", len(indices))
+        shape = rows, self.array("sparse_columns", np.int64).item()
+        points = sparse_rows((values, indices, offsets), shape, copy=True)
+        # SciPy's own routines trust the indices.
+        points.check_format(full_check=True)
+        return points
 
     def features(self, columns: int | None) -> Features:
         def texts(name: str) -> tuple[str, ...] | None:
             is_saved = name in self.arrays
             return tuple(self.array(name, np.str_, columns).tolist()) if is_saved else None
 
-        shift = scale = fill = None
+        shift = scale = None
         if "column_shift" in self.arrays:
             shift = self.array("column_shift", np.float64, columns)
             scale = self.array("column_scale", np.float64, len(shift))
-        if "column_fill" in self.arrays:
-            fill = self.array("column_fill", np.float64, columns)
+        fill = self.optional("column_fill", np.float64, columns)
         sources, categories = texts("column_sources"), texts("column_categories")
         return Features(texts("column_names"), shift, scale, sources, categories, fill)
 

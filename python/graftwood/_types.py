@@ -20,5 +20,9 @@ AnyArray: TypeAlias = NDArray[Any]
 
 # A neighbour graph in CSR form: where each row starts, the neighbours, their distances.
 Graph: TypeAlias = tuple[Integers, Integers, Doubles]
+# Checked rows: `Floats`, or SciPy's CSR matrix in canonical form and with no stored zeros.
+Points: TypeAlias = Any
+# For each query, the numbers of its nearest rows and their distances.
+Lists: TypeAlias = tuple[Integers, Doubles]
 # What a caller may pass: points, or under metric="precomputed" a table of distances.
 Table: TypeAlias = ArrayLike | SparseMatrix

@@ -7,9 +7,10 @@ from functools import cached_property
 from typing import Any, Literal, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from graftwood import _checks, _core
-from graftwood._arrays import as_csr, as_data, as_points, is_sparse, widened
+from graftwood._arrays import as_csr, as_data, as_points, as_rows, in_form_of, is_sparse, widened
 from graftwood._chameleon import chameleon
 from graftwood._clustering import Clustering
 from graftwood._control import Progress
@@ -17,7 +18,7 @@ from graftwood._extras import needs_extra
 from graftwood._frames import column_names, in_order_of, is_frame
 from graftwood._neighbors import Neighbors, knn
 from graftwood._priority import priority_mst
-from graftwood._rules import Rule
+from graftwood._rules import Adaptive, Rule
 from graftwood._types import Doubles, Integers
 
 with needs_extra("sklearn", "graftwood.sklearn"):
@@ -33,12 +34,15 @@ with needs_extra("sklearn", "graftwood.sklearn"):
 
 __all__ = ["Chameleon", "KNeighborsTransformer", "PriorityMST"]
 
+_DENSE_METRICS = ("chebyshev", "hamming", "haversine")
+
 
 class _Estimator(BaseEstimator):  # type: ignore[misc]
     """Input checks and tags, which depend on whether the metric is "precomputed"."""
 
     metric = "euclidean"
     n_jobs: int | None
+    _takes_sparse = True
 
     def _validated(self, X: Any, *, reset: bool) -> Any:
         if not reset:
@@ -67,17 +71,14 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         inputs = tags.input_tags
-        inputs.pairwise = inputs.sparse = inputs.positive_only = self.metric == _checks.PRECOMPUTED
+        inputs.pairwise = inputs.positive_only = self.metric == _checks.PRECOMPUTED
+        inputs.sparse = self._takes_sparse and self.metric not in _DENSE_METRICS
         return tags
 
 
 class _Clusterer(ClusterMixin, _Estimator):  # type: ignore[misc]
-    def _cluster(self, X: Any) -> Clustering:
-        raise NotImplementedError
-
-    def fit(self, X: Any, y: object = None) -> Self:
-        """Cluster the rows of `X`. `y` is ignored."""
-        self.clustering_ = self._cluster(self._validated(X, reset=True))
+    def _adopt(self, clustering: Clustering) -> Self:
+        self.clustering_ = clustering
         self.labels_ = self.clustering_.labels.copy()
         self.n_clusters_ = self.clustering_.n_clusters
         return self
@@ -96,6 +97,8 @@ class _Clusterer(ClusterMixin, _Estimator):  # type: ignore[misc]
 class Chameleon(_Clusterer):
     """`graftwood.chameleon` as an estimator, with the same parameters.
 
+    `min_cluster_size=25` is short for `rule=Adaptive(min_cluster_size=25)`.
+
     Attributes:
         labels_: Each training row's cluster, or -1 for noise.
         n_clusters_: The number of clusters.
@@ -111,6 +114,7 @@ class Chameleon(_Clusterer):
         self,
         n_clusters: int | None = None,
         *,
+        min_cluster_size: int | None = None,
         rule: Rule | None = None,
         n_neighbors: int | None = None,
         max_part_fraction: float | None = None,
@@ -121,6 +125,7 @@ class Chameleon(_Clusterer):
         progress: Progress = False,
     ) -> None:
         self.n_clusters = n_clusters
+        self.min_cluster_size = min_cluster_size
         self.rule = rule
         self.n_neighbors = n_neighbors
         self.max_part_fraction = max_part_fraction
@@ -130,20 +135,33 @@ class Chameleon(_Clusterer):
         self.n_jobs = n_jobs
         self.progress = progress
 
-    def _cluster(self, X: Any) -> Clustering:
+    def fit(self, X: Any, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Cluster the rows of `X`, each counting as `sample_weight` rows. `y` is ignored."""
         self.__dict__.pop("probabilities_", None)
-        return chameleon(
-            X,
+        clustering = chameleon(
+            self._validated(X, reset=True),
             self.n_clusters,
-            rule=self.rule,
+            rule=self._rule(),
             n_neighbors=self.n_neighbors,
             max_part_fraction=self.max_part_fraction,
             metric=self.metric,
+            sample_weight=sample_weight,
             noise=self.noise,
             exact=self.exact,
             n_jobs=self.n_jobs,
             progress=self.progress,
         )
+        return self._adopt(clustering)
+
+    def _rule(self) -> Rule | None:
+        if self.min_cluster_size is None:
+            return self.rule
+        if self.rule not in (None, Adaptive()):
+            raise ValueError(
+                f"min_cluster_size is {self.min_cluster_size}, but the rule {self.rule} decides "
+                "the sizes of clusters itself: leave out one of the two"
+            )
+        return Adaptive(self.min_cluster_size)
 
     @cached_property
     def probabilities_(self) -> Doubles:
@@ -163,6 +181,8 @@ class PriorityMST(_Clusterer):
     [0, 0, 0, 1, 1]
     """
 
+    _takes_sparse = False
+
     def __init__(
         self,
         n_clusters: int = 2,
@@ -176,9 +196,13 @@ class PriorityMST(_Clusterer):
         self.n_jobs = n_jobs
         self.progress = progress
 
-    def _cluster(self, X: Any) -> Clustering:
-        return priority_mst(
-            X, self.n_clusters, alpha=self.alpha, n_jobs=self.n_jobs, progress=self.progress
+    def fit(self, X: Any, y: object = None) -> Self:
+        """Cluster the rows of `X`. `y` is ignored."""
+        X = self._validated(X, reset=True)
+        return self._adopt(
+            priority_mst(
+                X, self.n_clusters, alpha=self.alpha, n_jobs=self.n_jobs, progress=self.progress
+            )
         )
 
 
@@ -234,7 +258,7 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _
         A precomputed sparse graph gives what it lists, which need not include a row itself.
         """
         self._keep(X)
-        if is_sparse(self._training):
+        if self._is_graph(self._training):
             return self.transform(self._training)
         rows = np.arange(self.n_samples_fit_)[:, None]
         if self._row_length() == 1:
@@ -250,11 +274,14 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _
         X = self._validated(X, reset=True)
         self._row_length()
         self._names = column_names(X)
-        if self.metric == _checks.PRECOMPUTED and is_sparse(X):
+        if self._is_graph(X):
             self._training = as_csr(X)
         else:
             self._training = as_data(X, self.metric, own=self.metric != _checks.PRECOMPUTED)
         self.n_samples_fit_ = self._n_features_out = X.shape[0]
+
+    def _is_graph(self, X: Any) -> bool:
+        return self.metric == _checks.PRECOMPUTED and is_sparse(X)
 
     def _check_values(self) -> None:
         """The core checks what it reads as it searches: all the points, or the distances asked."""
@@ -263,9 +290,11 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _
 
     def _has_copies_of_training_rows(self, X: Any, found: Neighbors) -> bool:
         """Whether `X` is the training rows again, and some are repeated."""
-        if self.mode != "distance" or is_sparse(X) or is_sparse(self._training):
+        if self.mode != "distance" or self._is_graph(X) or self._is_graph(self._training):
             return False
-        return not found.distances[:, 1].all() and np.array_equal(X, self._training)
+        if found.distances[:, 1].all() or X.shape != self._training.shape:
+            return False
+        return not (in_form_of(self._training, as_rows(X)) != self._training).sum()
 
     def _keep_distinct(self, graph: Any, found: Neighbors) -> None:
         """Let `Chameleon` see past the copies that fill the lists of repeated rows."""

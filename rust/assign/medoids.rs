@@ -24,11 +24,11 @@ const STEP: usize = 4;
 /// Candidates meet the sample this many rows at a time, which bounds the memory.
 const STRIPE: usize = 512;
 
-/// A row, and the number of copies that it stands for.
+/// A row, and how many rows it stands for.
 #[derive(Debug, Clone, Copy)]
 struct Member {
     row: u32,
-    copies: u32,
+    mass: f64,
 }
 
 /// For each cluster, the row with the least total distance to the cluster's rows. Ties go by rank.
@@ -38,10 +38,10 @@ pub fn medoids(objects: &Objects, labels: &[impl Label], run: &Run) -> Result<Ve
     let is_graph = matches!(objects.space, Space::Graph(_));
     ensure!(!is_graph, "medoids need all distances, and a neighbour graph has only some");
     let mut clusters = vec![Vec::new(); count_clusters(labels)?];
-    for rank in 0..distinct.len() {
+    for (rank, mass) in objects.masses(distinct).into_iter().enumerate() {
         let row = distinct.first_row(rank);
         if let Some(cluster) = labels[row].cluster() {
-            clusters[cluster].push(Member { row: row as u32, copies: distinct.count(rank) as u32 });
+            clusters[cluster].push(Member { row: row as u32, mass });
         }
     }
     clusters.par_iter().map(|members| medoid(&objects.space, members, run)).collect()
@@ -78,15 +78,15 @@ fn medoid(space: &Space, members: &[Member], run: &Run) -> Result<usize> {
 
 /// One row from each of `len` equal shares of the rows, which are in order of rank.
 fn draw(members: &[Member], len: usize, random: &mut Random) -> Vec<Member> {
-    let rows: usize = members.iter().map(|member| member.copies as usize).sum();
-    let (mut current, mut passed) = (0, 0);
+    let total: f64 = members.iter().map(|member| member.mass).sum();
+    let (mut current, mut passed) = (0, 0.0);
     let pick = |share: usize| {
-        let place = (share * rows + random.below(rows)) / len;
-        while passed + members[current].copies as usize <= place {
-            passed += members[current].copies as usize;
+        let place = (share as f64 + random.unit()) / len as f64 * total;
+        while passed + members[current].mass <= place && current + 1 < members.len() {
+            passed += members[current].mass;
             current += 1;
         }
-        Member { copies: 1, ..members[current] }
+        Member { mass: 1.0, ..members[current] }
     };
     (0..len).map(pick).collect()
 }
@@ -108,7 +108,7 @@ fn most_central(
                 targets.keys((space, row as usize), 0, [distances], scratch);
                 space.to_distances(distances);
                 let weighted = distances.iter().zip(stripe);
-                *total += weighted.map(|(d, other)| d * f64::from(other.copies)).sum::<f64>();
+                *total += weighted.map(|(d, other)| d * other.mass).sum::<f64>();
                 run.check()
             },
         )?;

@@ -1,7 +1,7 @@
 //! The clusters of new rows, read from their nearest training rows.
 //!
 //! The nearest row decides. So a training row gets its own label, and a cluster of any shape or
-//! size keeps the space around it.
+//! size keeps the space around it. A row at no finite distance is noise, and is shared equally.
 
 use rayon::prelude::*;
 
@@ -62,7 +62,7 @@ pub fn predict(
     let n_new = nearest.checked_len(labels.len())?;
     let reach = spacing.map(|spacing| widest_spacing(labels, spacing)).transpose()?;
     let label_of = |row: usize| {
-        let (neighbor, distance) = nearest.list(row).next()?;
+        let (neighbor, distance) = nearest.list(row).next().filter(|(_, d)| d.is_finite())?;
         let cluster = labels[neighbor].cluster()?;
         reach.as_ref().is_none_or(|reach| distance <= reach[cluster]).then_some(cluster as i64)
     };
@@ -107,6 +107,9 @@ fn share_out(list: &[(usize, f64)], shares: &mut [f64]) {
     const RUNNER_UP: f64 = 1.0 - 1e-12;
 
     let ((winner, first), (_, last)) = (list[0], list[list.len() - 1]);
+    if first.is_infinite() {
+        return shares.fill(1.0 / shares.len() as f64);
+    }
     shares[winner] = 1.0;
     let mut total = 1.0;
     for &(cluster, distance) in list {

@@ -9,7 +9,6 @@ use super::history::{History, Node, Verdict};
 use super::parts::Parts;
 use crate::Result;
 use crate::graph::Graph;
-use crate::points::Distinct;
 use crate::runtime::Run;
 
 /// What a rule keeps of a set of edges. `+=` gives that of the union of two sets.
@@ -34,22 +33,23 @@ pub struct Clusters<L> {
 }
 
 impl<L: Link> Clusters<L> {
-    /// One cluster for each part. `link` describes the edge at a place in a vertex's row.
+    /// One cluster for each part. `link` describes the edge at a place in a vertex's row, and
+    /// `masses` has the rows that each rank stands for.
     pub fn new(
         graph: &Graph,
         parts: &Parts,
-        (ranks, distinct): (&[u32], &Distinct),
+        (ranks, masses): (&[u32], &[f64]),
         link: impl Fn(usize, usize) -> L + Sync,
         run: &Run,
     ) -> Result<Self> {
         let groups = &parts.groups;
         let cluster = |part: usize| {
             run.check()?;
-            let mut node = Node { rank: u32::MAX, rows: 0 };
+            let mut node = Node { rank: u32::MAX, rows: 0.0 };
             let mut links = BTreeMap::<usize, L>::new();
             for vertex in groups.members(part).iter().map(|&vertex| vertex as usize) {
                 let rank = ranks[vertex];
-                node = node.union(Node { rank, rows: distinct.count(rank as usize) });
+                node = node.union(Node { rank, rows: masses[rank as usize] });
                 for (place, edge) in graph.edges(vertex).iter().enumerate() {
                     let other = groups.labels()[edge.target as usize] as usize;
                     if other > part {

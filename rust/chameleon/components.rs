@@ -47,12 +47,14 @@ pub fn join(history: &mut History, objects: &Objects, run: &Run) -> Result<()> {
 
 /// The two with the fewest rows, again and again.
 fn smallest_first(nodes: &[Node]) -> Vec<[u32; 2]> {
+    // The bits of positive floats order as they do.
     let mut queue: BinaryHeap<_> =
-        nodes.iter().zip(0..).map(|(n, c)| Reverse((n.rows, c))).collect();
+        nodes.iter().zip(0..).map(|(n, c)| Reverse((n.rows.to_bits(), c))).collect();
     let mut pairs = Vec::new();
     while let (Some(Reverse(a)), Some(Reverse(b))) = (queue.pop(), queue.pop()) {
         pairs.push([a.1, b.1]);
-        queue.push(Reverse((a.0 + b.0, u32::min(a.1, b.1))));
+        let rows = f64::from_bits(a.0) + f64::from_bits(b.0);
+        queue.push(Reverse((rows.to_bits(), u32::min(a.1, b.1))));
     }
     pairs
 }

@@ -23,12 +23,12 @@ impl Verdict {
 }
 
 /// A cluster as the tree knows it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Node {
     /// Its lowest rank.
     pub rank: u32,
-    /// Its number of rows, copies included.
-    pub rows: usize,
+    /// Its number of rows, copies included, or their weight.
+    pub rows: f64,
 }
 
 impl Node {

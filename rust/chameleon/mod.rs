@@ -35,6 +35,7 @@ mod tuning;
 use std::borrow::Cow;
 
 pub use self::history::Verdict;
+pub use self::outliers::NOISE_SCORE;
 pub use self::params::{Params, Rule};
 
 use self::outliers::Ranges;
@@ -70,6 +71,7 @@ pub struct Fit {
 
 /// Builds the whole merge tree of the objects.
 pub fn cluster(objects: &Objects, params: &Params, run: &Run) -> Result<Fit> {
+    let params = &params.suited_to(objects);
     let lists = search(objects, params, run)?;
     cluster_lists(objects, Cow::Owned(lists), params, run)
 }
@@ -90,16 +92,16 @@ pub(crate) fn cluster_lists(
     let (distinct, tuning, exact) = (objects.distinct(), &params.tuning, lists.is_exact());
     let mut sample = Sample::new(objects, Cow::Borrowed(distinct), lists, params);
     let spacing = sample.spacing();
-    let lists = &sample.lists;
+    let (lists, masses) = (&sample.lists, || objects.masses(distinct));
     let mut history = match params.rule.0 {
         Kind::Adaptive { min_cluster_size } => {
             adaptive::merge(&mut sample, min_cluster_size, params, run)?
         }
         Kind::Product { alpha } => {
-            published::merge(lists, distinct, params, run, |all| product::merge(all, alpha))?
+            published::merge(lists, &masses(), params, run, |all| product::merge(all, alpha))?
         }
         Kind::Thresholds(least) => {
-            published::merge(lists, distinct, params, run, |all| thresholds::merge(all, least))?
+            published::merge(lists, &masses(), params, run, |all| thresholds::merge(all, least))?
         }
     };
     components::join(&mut history, objects, run)?;
@@ -124,8 +126,9 @@ pub(crate) fn cluster_lists(
     } else {
         ranges.scores(&sample, &cut, tuning)
     };
+    let tree = if objects.has_coordinates() { tree } else { tree.in_row_order() };
     Ok(Fit {
-        tree: if objects.has_coordinates() { tree } else { tree.in_row_order() },
+        tree: tree.weighted(objects.weights()),
         n_clusters,
         suggested_cuts,
         verdicts: history.judged.iter().map(|merge| merge.verdict).collect(),

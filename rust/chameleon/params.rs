@@ -4,6 +4,7 @@ use super::published::thresholds::Thresholds;
 use super::tuning::Tuning;
 use super::{adaptive, partition};
 use crate::Result;
+use crate::distance::Objects;
 use crate::error::ensure;
 use crate::neighbors::Search;
 
@@ -112,6 +113,15 @@ impl Params {
             }
             Kind::Product { .. } | Kind::Thresholds(_) => PUBLISHED_NEIGHBORS,
         })
+    }
+
+    /// The same, with what the form of the objects decides filled in.
+    pub(super) fn suited_to(mut self, objects: &Objects) -> Self {
+        if let Kind::Adaptive { .. } = self.rule.0 {
+            self.n_neighbors =
+                self.n_neighbors.or(adaptive::sparse_neighbors(objects, &self.tuning));
+        }
+        self
     }
 
     /// The most vertices in a part, under the paper's rules.

@@ -9,6 +9,7 @@ use super::params::Params;
 use crate::distance::Objects;
 use crate::neighbors::NeighborLists;
 use crate::points::Distinct;
+use crate::runtime::tasks::gather;
 
 /// One vertex for each group of identical rows or, once those are collapsed, of near-copies.
 pub struct Sample<'a> {
@@ -25,8 +26,13 @@ impl<'a> Sample<'a> {
         lists: Cow<'a, NeighborLists>,
         params: &Params,
     ) -> Self {
-        let rows = vertices(&lists).map(|v| distinct.count(lists.ranks()[v] as usize) as f64);
-        let rows = if distinct.has_copies() { rows.collect() } else { Vec::new() };
+        let mut rows = Vec::new();
+        if distinct.has_copies() || objects.weights().is_some() {
+            let by_rank = objects.masses(&distinct);
+            if by_rank.iter().any(|&rows| rows != 1.0) {
+                rows = gather(&by_rank, lists.ranks());
+            }
+        }
         let density = Density::new(&lists, rows, objects.has_squared_distances(), &params.tuning);
         Self { objects, distinct, lists, density }
     }

@@ -30,6 +30,10 @@ tuning! {
     neighbors_per_dimension = 4.0;
     /// Longer lists gain nothing, and cost time.
     most_neighbors = 30.0;
+    /// But in rows that are mostly zeros, a few shared columns make a neighbour, so each says less.
+    sparse_neighbors = 100.0;
+    /// Those are sparse rows with under this share of their cells filled.
+    sparse_fill = 0.1;
     /// What an edge weighs if only one end lists it, as from a fringe into a core, or to a hub.
     one_way = 0.15;
     /// Weights fall as one over the rank from this dimension up, and more slowly below it.

@@ -9,7 +9,7 @@ use super::targets::SOURCES;
 use super::{Metric, Space, Targets};
 use crate::Result;
 use crate::error::ensure;
-use crate::points::Matrix;
+use crate::points::Coordinates;
 use crate::runtime::{Run, memory};
 
 /// The output is filled in stripes of columns, whose coordinates number about this many, so that
@@ -23,7 +23,12 @@ const BAND: usize = 4 * SOURCES;
 const MIRROR_WIDTH: usize = 24;
 
 /// The distances between all pairs `i < j` of rows, by `i` and then `j`, as SciPy's `pdist` has them.
-pub fn condensed_distances(x: Matrix, metric: Metric, run: &Run) -> Result<Vec<f64>> {
+pub fn condensed_distances<'a>(
+    x: impl Into<Coordinates<'a>>,
+    metric: Metric,
+    run: &Run,
+) -> Result<Vec<f64>> {
+    let x = x.into();
     let n = x.rows();
     let mut distances = memory::zeros(if n == 0 { 0 } else { row_start(n, n - 1) }, 1)?;
     let space = metric.prepare(x, run)?;
@@ -34,7 +39,12 @@ pub fn condensed_distances(x: Matrix, metric: Metric, run: &Run) -> Result<Vec<f
 }
 
 /// The distances between all pairs of rows, row by row.
-pub fn square_distances(x: Matrix, metric: Metric, run: &Run) -> Result<Vec<f64>> {
+pub fn square_distances<'a>(
+    x: impl Into<Coordinates<'a>>,
+    metric: Metric,
+    run: &Run,
+) -> Result<Vec<f64>> {
+    let x = x.into();
     let n = x.rows();
     let mut distances = memory::zeros(n, n)?;
     let space = metric.prepare(x, run)?;
@@ -50,7 +60,14 @@ pub fn square_distances(x: Matrix, metric: Metric, run: &Run) -> Result<Vec<f64>
 }
 
 /// The distances from each row of `x` to each row of `y`, as SciPy's `cdist` has them.
-pub fn cross_distances(x: Matrix, y: Matrix, metric: Metric, run: &Run) -> Result<Vec<f64>> {
+pub fn cross_distances<'a, C: Into<Coordinates<'a>>>(
+    x: C,
+    y: C,
+    metric: Metric,
+    run: &Run,
+) -> Result<Vec<f64>> {
+    let (x, y) = (x.into(), y.into());
+    ensure!(x.is_sparse() == y.is_sparse(), "X and Y must both be sparse, or both dense");
     let (in_x, in_y) = (x.columns(), y.columns());
     ensure!(in_x == in_y, "X has {in_x} columns, but Y has {in_y}");
     let mut distances = memory::zeros(x.rows(), y.rows())?;

@@ -5,10 +5,10 @@ use std::str::FromStr;
 
 use rayon::prelude::*;
 
-use super::Space;
 use super::sets::Sets;
+use super::{Space, SparseRows};
 use crate::error::ensure;
-use crate::points::{Matrix, Rows};
+use crate::points::{Cells, Coordinates, Matrix, Rows};
 use crate::runtime::{Run, memory_capacity};
 use crate::{Error, Result};
 
@@ -45,8 +45,14 @@ impl Metric {
     ];
 
     /// Checks the rows, and lays them out for this metric.
-    pub(crate) fn prepare<'a>(self, matrix: Matrix<'a>, run: &Run) -> Result<Space<'a>> {
+    pub(crate) fn prepare<'a>(self, points: Coordinates<'a>, run: &Run) -> Result<Space<'a>> {
         memory_capacity()?;
+        let matrix = match points {
+            Coordinates::Dense(matrix) => matrix,
+            Coordinates::Sparse(matrix) => {
+                return SparseRows::new(matrix, self, run).map(Space::Sparse);
+            }
+        };
         let rows = match self {
             Self::Jaccard => return Sets::new(&matrix, run).map(Space::Sets),
             Self::Cosine => Rows::unit_length(matrix, run)?,

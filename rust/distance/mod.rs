@@ -11,6 +11,7 @@ mod objects;
 mod remoteness;
 mod rounding;
 mod sets;
+mod sparse;
 mod table;
 mod targets;
 
@@ -20,5 +21,6 @@ pub use metric::Metric;
 pub use objects::Objects;
 pub(crate) use objects::{Points, Space};
 pub(crate) use rounding::as_distance;
+pub(crate) use sparse::{SparseNorm, SparseRows};
 pub(crate) use table::require_distances;
 pub(crate) use targets::Targets;

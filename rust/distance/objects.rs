@@ -5,10 +5,10 @@ use std::borrow::Cow;
 use super::kernel::{pair_key, with_norm};
 use super::sets::{Sets, jaccard};
 use super::table::Table;
-use super::{Metric, NeighborGraph};
+use super::{Metric, NeighborGraph, SparseRows};
 use crate::Result;
 use crate::error::ensure;
-use crate::points::{Distinct, Matrix, Rows, Values};
+use crate::points::{Coordinates, Distinct, Matrix, Rows, Values, Weights};
 use crate::runtime::Run;
 use crate::runtime::simd::vectorized;
 
@@ -17,6 +17,7 @@ use crate::runtime::simd::vectorized;
 pub enum Space<'a> {
     Rows(Rows<'a>, Metric),
     Sets(Sets),
+    Sparse(SparseRows),
     Table(Table<'a>),
     Graph(NeighborGraph<'a>),
 }
@@ -26,6 +27,7 @@ impl Space<'_> {
         match self {
             Self::Rows(rows, _) => rows.len(),
             Self::Sets(sets) => sets.len(),
+            Self::Sparse(rows) => rows.matrix.rows(),
             Self::Table(table) => table.len(),
             Self::Graph(graph) => graph.rows(),
         }
@@ -36,6 +38,7 @@ impl Space<'_> {
         match self {
             Self::Rows(rows, _) => rows.columns(),
             Self::Sets(sets) => 8 * sets.columns().div_ceil(64),
+            Self::Sparse(rows) => 16 * (1 + rows.matrix.non_zeros() / rows.matrix.rows().max(1)),
             Self::Table(_) | Self::Graph(_) => 8,
         }
     }
@@ -44,6 +47,7 @@ impl Space<'_> {
     pub fn distance(&self, key: f64) -> f64 {
         match self {
             Self::Rows(rows, metric) => metric.distance(key, rows.columns()),
+            Self::Sparse(rows) => rows.metric.distance(key, rows.matrix.columns()),
             _ => key,
         }
     }
@@ -56,7 +60,12 @@ impl Space<'_> {
         ));
     }
 
-    /// The distinct rows as points, if they have coordinates.
+    /// The rows, if they are sparse.
+    pub fn sparse(&self) -> Option<&SparseRows> {
+        if let Self::Sparse(rows) = self { Some(rows) } else { None }
+    }
+
+    /// The distinct rows as points, if they have dense coordinates.
     pub fn points<'s>(&'s self, distinct: &'s Distinct) -> Option<Points<'s>> {
         let Self::Rows(rows, metric) = self else { return None };
         Some(Points { rows, metric: *metric, distinct })
@@ -70,11 +79,13 @@ pub struct Objects<'a> {
     distinct: Distinct,
     /// The metric and the column count that queries must share. `None` without coordinates.
     shape: Option<(Metric, usize)>,
+    weights: Option<Weights>,
 }
 
 impl<'a> Objects<'a> {
     /// The rows of `matrix`, under `metric`.
-    pub fn points(matrix: Matrix<'a>, metric: Metric, run: &Run) -> Result<Self> {
+    pub fn points(matrix: impl Into<Coordinates<'a>>, metric: Metric, run: &Run) -> Result<Self> {
+        let matrix = matrix.into();
         run.phase("checking", 1);
         run.reserve_for_rows(matrix.rows())?;
         let shape = Some((metric, matrix.columns()));
@@ -106,10 +117,38 @@ impl<'a> Objects<'a> {
         let distinct = match &space {
             Space::Rows(rows, _) => Distinct::of(rows, run)?,
             Space::Sets(sets) => sets.distinct(),
+            Space::Sparse(rows) => rows.matrix.distinct(run)?,
             Space::Table(table) => table.distinct(run)?,
             Space::Graph(graph) => graph.distinct(),
         };
-        Ok(Self { space, distinct, shape })
+        Ok(Self { space, distinct, shape, weights: None })
+    }
+
+    /// Lets each row count as `weights` rows, in CHAMELEON and in medoids.
+    ///
+    /// A row may weigh 0 only if a copy of it does not. Leave the others out.
+    pub fn weighted(self, weights: Option<Vec<f64>>) -> Result<Self> {
+        let Some(weights) = weights else { return Ok(self) };
+        let objects = Self { weights: Some(Weights::new(weights, self.space.len())?), ..self };
+        if let Some(rank) = objects.masses(&objects.distinct).iter().position(|&mass| mass == 0.0) {
+            let row = objects.distinct.first_row(rank);
+            return Err(crate::Error::Invalid(format!("row {row} weighs 0, so leave it out")));
+        }
+        Ok(objects)
+    }
+
+    /// Those that were given to [`Self::weighted`].
+    pub fn weights(&self) -> Option<&Weights> {
+        self.weights.as_ref()
+    }
+
+    /// How many rows each rank of `groups` stands for: its copies, or their weights.
+    pub(crate) fn masses(&self, groups: &Distinct) -> Vec<f64> {
+        let Some(weights) = &self.weights else {
+            return (0..groups.len()).map(|rank| groups.count(rank) as f64).collect();
+        };
+        let ranks = groups.ranks();
+        weights.totals(groups.len(), |row| Some(ranks[row] as usize))
     }
 
     /// The distinct objects, by rank.
@@ -133,6 +172,7 @@ impl<'a> Objects<'a> {
                 with_norm!(*metric, 0, N => vectorized!(simd => pair_key::<_, N>(simd, a, b)))
             }
             Space::Sets(sets) => jaccard(sets.row(a), sets.row(b)),
+            Space::Sparse(rows) => rows.key(rows.matrix.row(a), b),
             Space::Table(table) => table.get(a.min(b), a.max(b)),
             Space::Graph(_) => return None,
         };
@@ -156,12 +196,19 @@ impl<'a> Objects<'a> {
     }
 
     /// Checks new rows, and lays them out as these objects are.
-    pub(crate) fn prepare_queries<'q>(&self, queries: Matrix<'q>, run: &Run) -> Result<Space<'q>> {
+    pub(crate) fn prepare_queries<'q>(
+        &self,
+        queries: impl Into<Coordinates<'q>>,
+        run: &Run,
+    ) -> Result<Space<'q>> {
         let Some((metric, columns)) = self.shape else {
             return Err(crate::Error::Invalid(
                 "queries need points, not precomputed distances".into(),
             ));
         };
+        let queries = queries.into();
+        let is_alike = queries.is_sparse() == matches!(self.space, Space::Sparse(_));
+        ensure!(is_alike, "the queries and the data must both be sparse, or both dense");
         let given = queries.columns();
         ensure!(given == columns, "the queries have {given} columns, but the data has {columns}");
         run.reserve_for_rows(queries.rows())?;

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use crate::Result;
-use crate::points::{Distinct, Matrix};
+use crate::points::{Cells, Distinct, Matrix};
 use crate::runtime::sort::order_by;
 use crate::runtime::{Run, memory};
 

@@ -104,6 +104,13 @@ impl<'a> Targets<'a> {
                     }
                 }
             }),
+            (Space::Sparse(rows), Space::Sparse(sources)) => {
+                for (row, keys) in (row..).zip(keys) {
+                    for (key, &member) in keys.iter_mut().zip(members) {
+                        *key = rows.key(sources.matrix.row(row), member as usize);
+                    }
+                }
+            }
             (Space::Table(table), _) => {
                 for (row, keys) in (row..).zip(keys) {
                     for (key, &member) in keys.iter_mut().zip(members) {

@@ -10,7 +10,8 @@ use crate::runtime::memory;
 /// One level of a [`MergeTree`].
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Cut {
-    /// Each row's cluster. Clusters are numbered from the largest down, and by rank on a tie.
+    /// Each row's cluster. Clusters are numbered from the largest or, with weights, the heaviest
+    /// down, and by rank on a tie.
     pub labels: Vec<u32>,
     /// Each cluster's number of rows.
     pub sizes: Vec<usize>,
@@ -50,7 +51,13 @@ impl MergeTree {
         labels.iter().for_each(|&cluster| sizes[cluster as usize] += 1);
 
         let mut by_size: Vec<u32> = (0..found).collect();
-        by_size.sort_by_key(|&cluster| Reverse(sizes[cluster as usize]));
+        if let Some(masses) = &self.masses {
+            let mut totals = vec![0.0; n_clusters];
+            cluster_of_leaf.iter().zip(masses).for_each(|(&c, mass)| totals[c as usize] += mass);
+            by_size.sort_by_key(|&cluster| Reverse(totals[cluster as usize].to_bits()));
+        } else {
+            by_size.sort_by_key(|&cluster| Reverse(sizes[cluster as usize]));
+        }
         let mut label_of_cluster = vec![0; n_clusters];
         for (label, &cluster) in by_size.iter().enumerate() {
             label_of_cluster[cluster as usize] = label as u32;

@@ -3,6 +3,7 @@
 mod cut;
 mod linkage;
 mod renumber;
+mod single_linkage;
 mod tree;
 
 pub use cut::{Cut, check_n_clusters};

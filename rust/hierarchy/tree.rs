@@ -2,17 +2,19 @@
 
 use crate::Result;
 use crate::error::ensure;
-use crate::points::Distinct;
+use crate::points::{Distinct, Weights};
 
 /// A binary tree whose leaves are the distinct objects, numbered by rank.
 ///
 /// A cluster is known by its lowest leaf. Merge number `steps[leaf]` joins the cluster of `leaf`
 /// to the cluster of `parents[leaf]`, a lower leaf. Leaf 0 is its own parent, at a step past the last.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct MergeTree {
     pub(super) leaves: Vec<u32>,
     pub(super) parents: Vec<u32>,
     pub(super) steps: Vec<u32>,
+    /// Each leaf's weight, if the rows have weights.
+    pub(super) masses: Option<Vec<f64>>,
 }
 
 impl MergeTree {
@@ -21,21 +23,35 @@ impl MergeTree {
         distinct: &Distinct,
         merges: impl IntoIterator<Item = [u32; 2]>,
     ) -> Self {
-        let mut parents = vec![0; distinct.len()];
-        let mut steps = vec![distinct.len() as u32 - 1; distinct.len()];
+        Self::over_leaves(distinct.ranks(), distinct.len(), merges)
+    }
+
+    /// The same, from each row's leaf and the number of leaves.
+    pub(super) fn over_leaves(
+        leaves: Vec<u32>,
+        len: usize,
+        merges: impl IntoIterator<Item = [u32; 2]>,
+    ) -> Self {
+        let (mut parents, mut steps) = (vec![0; len], vec![len as u32 - 1; len]);
         for (step, [a, b]) in merges.into_iter().enumerate() {
             parents[a.max(b) as usize] = a.min(b);
             steps[a.max(b) as usize] = step as u32;
         }
-        let tree = Self { leaves: distinct.ranks(), parents, steps };
+        let tree = Self { leaves, parents, steps, masses: None };
         debug_assert_eq!(tree.check(), Ok(()));
         tree
     }
 
     /// Rebuilds a tree from its three arrays, which are checked.
     pub fn from_arrays(leaves: Vec<u32>, parents: Vec<u32>, steps: Vec<u32>) -> Result<Self> {
-        let tree = Self { leaves, parents, steps };
+        let tree = Self { leaves, parents, steps, masses: None };
         tree.check().map(|()| tree)
+    }
+
+    /// Makes cuts number their clusters by weight, and not by their number of rows.
+    pub fn weighted(self, weights: Option<&Weights>) -> Self {
+        let leaf = |row: usize| self.leaves.get(row).map(|&leaf| leaf as usize);
+        Self { masses: weights.map(|weights| weights.totals(self.n_leaves(), leaf)), ..self }
     }
 
     /// The leaf of each row. Identical rows share one.

@@ -6,6 +6,7 @@ use super::kd_tree::KdTree;
 use super::neighbor::{Neighbor, Sink};
 use super::outsiders::Components;
 use super::scan::Scan;
+use super::sparse::InvertedIndex;
 use super::tiles::Tiles;
 use crate::Result;
 use crate::distance::{Points, Space};
@@ -49,6 +50,7 @@ pub enum Index<'a> {
     Tree(KdTree),
     Tiles(Tiles<'a>),
     Descent(Descent<'a>),
+    Sparse(InvertedIndex<'a>),
     Scan(Scan<'a>),
     Given(Given<'a>),
 }
@@ -65,6 +67,9 @@ impl<'a> Index<'a> {
         run.phase("indexing", 1);
         if let Space::Graph(graph) = space {
             return Given::new(graph, distinct, run).map(Self::Given);
+        }
+        if let Space::Sparse(rows) = space {
+            return InvertedIndex::build(rows, distinct, run).map(Self::Sparse);
         }
         // Keeping a list sorted costs about k * k, and a scan about n.
         let has_short_lists = k.saturating_mul(k) <= 4 * distinct.len() + 1024;
@@ -106,6 +111,7 @@ impl<'a> Index<'a> {
             Self::Tree(tree) => tree.ranks(),
             Self::Tiles(tiles) => tiles.ranks(),
             Self::Descent(descent) => &descent.ranks,
+            Self::Sparse(index) => &index.ranks,
             Self::Scan(scan) => &scan.ranks,
             Self::Given(given) => &given.ranks,
         }
@@ -121,6 +127,7 @@ impl<'a> Index<'a> {
             Self::Tree(tree) => tree.search(tree, k, sink, run)?,
             Self::Tiles(tiles) => tiles.search_all(k, sink, run)?,
             Self::Descent(descent) => return descent.search_all(k, sink, run),
+            Self::Sparse(index) => index.search(None, k, sink, run)?,
             Self::Scan(scan) => scan.search(None, k, sink, run)?,
             Self::Given(given) => given.search(k, sink, run)?,
         }
@@ -142,6 +149,7 @@ impl<'a> Index<'a> {
                 tree.search(&queries, k, &by_row, run)?;
             }
             (Self::Tiles(tiles), Some(queries)) => tiles.search_queries(queries, k, sink, run)?,
+            (Self::Sparse(index), _) => index.search(queries.sparse(), k, sink, run)?,
             (Self::Scan(scan), _) => scan.search(Some(queries), k, sink, run)?,
             _ => unreachable!("queries are prepared as the objects are, and a graph takes none"),
         }
@@ -161,6 +169,7 @@ impl<'a> Index<'a> {
         match self {
             Self::Tree(tree) => tree.nearest_outsiders(seekers, components, run),
             Self::Tiles(tiles) => tiles.nearest_outsiders(seekers, components, run),
+            Self::Sparse(index) => index.nearest_outsiders(seekers, components, run),
             _ => unreachable!("Boruvka builds its index over points"),
         }
     }

@@ -5,7 +5,7 @@ use super::{Index, Neighbor, NeighborLists, Search, lists, vertex_of_rank};
 use crate::Result;
 use crate::distance::{Objects, Space};
 use crate::error::ensure;
-use crate::points::Matrix;
+use crate::points::Coordinates;
 use crate::runtime::{Run, memory, tasks};
 
 /// The `k` nearest rows to each query, nearest first. Ties go by rank, and copies by row number.
@@ -92,9 +92,9 @@ pub fn knn(objects: &Objects, k: usize, search: Search, run: &Run) -> Result<Nei
 }
 
 /// The `k` nearest rows of `objects` to each row of `queries`, found exactly.
-pub fn knn_of_queries(
+pub fn knn_of_queries<'q>(
     objects: &Objects,
-    queries: Matrix,
+    queries: impl Into<Coordinates<'q>>,
     k: usize,
     run: &Run,
 ) -> Result<Neighbors> {
@@ -120,7 +120,12 @@ impl<'a> Searcher<'a> {
     }
 
     /// What [`knn_of_queries`] returns.
-    pub fn nearest(&self, queries: Matrix, k: usize, run: &Run) -> Result<Neighbors> {
+    pub fn nearest<'q>(
+        &self,
+        queries: impl Into<Coordinates<'q>>,
+        k: usize,
+        run: &Run,
+    ) -> Result<Neighbors> {
         check_k(self.objects, k)?;
         self.search(&self.objects.prepare_queries(queries, run)?, k, run)
     }

@@ -52,7 +52,7 @@ impl NeighborLists {
     }
 
     /// Stores what `search` gives its sink. It returns whether it was exact.
-    pub(super) fn collect(
+    pub(crate) fn collect(
         ranks: &[u32],
         k: usize,
         distance: impl Fn(f64) -> f64 + Sync,

@@ -1,4 +1,5 @@
-//! Nearest neighbours: by k-d tree, by tiled brute force, by NN-descent, or from given distances.
+//! Nearest neighbours: by k-d tree, by tiled brute force, by NN-descent, by inverted file, or
+//! from given distances.
 
 mod crowding;
 mod descent;
@@ -11,6 +12,7 @@ mod neighbor;
 mod output;
 mod outsiders;
 mod scan;
+mod sparse;
 mod tiles;
 mod tracker;
 

@@ -5,6 +5,8 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
+use super::range::{Cell, Cells};
+use super::{Distinct, Rows};
 use crate::Result;
 use crate::error::ensure;
 use crate::runtime::Run;
@@ -134,22 +136,25 @@ impl<'a> Matrix<'a> {
     pub(crate) fn row<'s>(&'s self, row: usize, scratch: &'s mut [f64]) -> &'s [f64] {
         self.values.widen(row * self.columns..(row + 1) * self.columns, scratch)
     }
+}
 
-    /// Fails at the first cell that `is_bad`, saying where it is and what `rule` it breaks.
-    pub(crate) fn refuse(
-        &self,
-        is_bad: impl Fn(f64) -> bool + Sync,
-        rule: &str,
-        run: &Run,
-    ) -> Result<()> {
-        let Some(index) = self.values.find(is_bad, run)? else { return Ok(()) };
-        let (row, column) = (index / self.columns, index % self.columns);
-        let value = self.values.get(index);
-        Err(crate::Error::Invalid(format!("row {row}, column {column} is {value:?}: {rule}")))
+impl Cells for Matrix<'_> {
+    fn find(&self, matches: impl Fn(f64) -> bool + Sync, run: &Run) -> Result<Option<Cell>> {
+        Ok(self.values.find(matches, run)?.map(|index| Cell {
+            row: index / self.columns,
+            column: index % self.columns,
+            value: self.values.get(index),
+        }))
     }
 
-    /// Fails at the first NaN or infinity.
-    pub(crate) fn require_finite(&self, run: &Run) -> Result<()> {
-        self.refuse(|value| !value.is_finite(), "values must be finite, not NaN or inf", run)
+    fn distinct_after(&self, change: fn(f64) -> f64, run: &Run) -> Result<Distinct> {
+        run.reserve(self.values.len() * size_of::<f64>())?;
+        let cells = (0..self.values.len()).into_par_iter().map(|index| self.values.get(index));
+        let changed: Vec<f64> = cells.map(change).collect();
+        Distinct::of(&Rows::trusted(Matrix::new(changed, self.columns)?), run)
+    }
+
+    fn are_equal(&self, a: usize, b: usize) -> bool {
+        (0..self.columns).all(|column| self.get(a, column) == self.get(b, column))
     }
 }

@@ -5,15 +5,10 @@ use std::borrow::Cow;
 use rayon::prelude::*;
 
 use super::unit_scale::UnitScale;
-use super::{Distinct, Matrix, Values, with_values};
-use crate::error::ensure;
+use super::{Cells, Matrix, Values, with_values};
+use crate::Result;
 use crate::runtime::simd::vectorized;
 use crate::runtime::{Run, memory, memory_capacity};
-use crate::{Error, Result};
-
-/// Beyond these magnitudes the square of a difference overflows or vanishes.
-const LARGEST: f64 = 1e140;
-const SMALLEST: f64 = 1e-130;
 
 /// Checked rows. Those scaled to unit length are scaled on reading, so the input is never copied.
 #[derive(Debug, Clone)]
@@ -27,15 +22,7 @@ pub struct Rows<'a> {
 impl<'a> Rows<'a> {
     /// Rows whose squared distances neither overflow nor vanish.
     pub fn checked(matrix: Matrix<'a>, run: &Run) -> Result<Self> {
-        let is_unusual =
-            |value: f64| !(value == 0.0 || (SMALLEST..=LARGEST).contains(&value.abs()));
-        if matrix.values.find(is_unusual, run)?.is_some() {
-            matrix.require_finite(run)?;
-            let rule =
-                format!("magnitudes must be in the range up to {LARGEST:e}; rescale the data");
-            matrix.refuse(|value| value.abs() > LARGEST, &rule, run)?;
-            refuse_vanishing_distances(&matrix, run)?;
-        }
+        matrix.require_range(run)?;
         Ok(Self::trusted(matrix))
     }
 
@@ -61,9 +48,7 @@ impl<'a> Rows<'a> {
         })?;
         if let Some(row) = scales.iter().position(|scale| scale.is_undefined()) {
             matrix.require_finite(run)?;
-            return Err(Error::Invalid(format!(
-                "row {row} is all zeros, so it has no direction and no cosine distance"
-            )));
+            return Err(UnitScale::no_direction(row));
         }
         Ok(Self { to_unit_length: Some(scales.into()), ..Self::trusted(matrix) })
     }
@@ -203,23 +188,4 @@ impl<'a> Rows<'a> {
 /// A setting that can't be read was refused before any rows were checked.
 fn capacity() -> usize {
     memory_capacity().unwrap_or(usize::MAX)
-}
-
-/// Tiny values are harmless, as in a table of probabilities, unless two rows differ in nothing else.
-fn refuse_vanishing_distances(matrix: &Matrix, run: &Run) -> Result<()> {
-    run.reserve(matrix.values.len() * size_of::<f64>())?;
-    let cells = (0..matrix.values.len()).into_par_iter().map(|index| matrix.values.get(index));
-    let flushed: Vec<f64> = cells.map(|v| if v.abs() < SMALLEST { 0.0 } else { v }).collect();
-    let alike = Distinct::of(&Rows::trusted(Matrix::new(flushed, matrix.columns)?), run)?;
-    for rank in 0..alike.len() {
-        for pair in alike.rows(rank).windows(2) {
-            let (a, b) = (pair[0] as usize, pair[1] as usize);
-            ensure!(
-                (0..matrix.columns).all(|column| matrix.get(a, column) == matrix.get(b, column)),
-                "rows {a} and {b} differ only in values outside the range {SMALLEST:e} to \
-                 {LARGEST:e}, so their distance would vanish; rescale the data"
-            );
-        }
-    }
-    Ok(())
 }

@@ -2,6 +2,8 @@
 
 use fearless_simd::{f64x8, prelude::*};
 
+use crate::Error;
+
 /// Dividing by the largest entry first gives rows that are exact multiples of each other the
 /// same bits, and keeps the sum of squares in range.
 #[derive(Debug, Clone, Copy, Default)]
@@ -26,9 +28,27 @@ impl UnitScale {
         Self { largest, factor: squares.reduce_sum().sqrt().recip() }
     }
 
+    /// The same, from a sparse row's columns and values.
+    #[inline(always)]
+    pub fn of_entries<S: Simd>(simd: S, row: impl Iterator<Item = (u32, f64)> + Clone) -> Self {
+        let largest = row.clone().fold(0.0, |largest, (_, value)| value.abs().max(largest));
+        let mut squares = [0.0; 8];
+        for (column, value) in row {
+            squares[column as usize % 8] += (value / largest) * (value / largest);
+        }
+        Self { largest, factor: f64x8::load_array_ref(simd, &squares).reduce_sum().sqrt().recip() }
+    }
+
+    /// The error for a row of zeros.
+    pub fn no_direction(row: usize) -> Error {
+        Error::Invalid(format!(
+            "row {row} is all zeros, so it has no direction and no cosine distance"
+        ))
+    }
+
     /// Whether the row is all zeros, or not finite.
     pub fn is_undefined(self) -> bool {
-        self.factor.is_nan()
+        !self.factor.is_finite()
     }
 
     #[inline(always)]

@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use crate::Result;
 use crate::distance::{Metric, NeighborGraph, Objects};
 use crate::neighbors::Search;
-use crate::points::{Matrix, Values};
+use crate::points::{Coordinates, Matrix, SparseMatrix, Values, Weights};
 use crate::runtime::Run;
 
 /// An array of either precision.
@@ -56,40 +56,101 @@ impl Floats<'_> {
     }
 }
 
+/// Dense rows, or SciPy's CSR matrix in canonical form.
+pub enum Points<'py> {
+    Dense(Floats<'py>),
+    Sparse(Csr<'py>),
+}
+
+#[derive(FromPyObject)]
+pub struct Csr<'py> {
+    indptr: Bound<'py, PyAny>,
+    indices: Bound<'py, PyAny>,
+    data: Floats<'py>,
+    shape: (usize, usize),
+}
+
+impl Csr<'_> {
+    fn matrix<I: Element + Copy + Into<i64>>(&self) -> PyResult<SparseMatrix> {
+        let offsets: PyReadonlyArray1<I> = self.indptr.extract()?;
+        let indices: PyReadonlyArray1<I> = self.indices.extract()?;
+        Ok(SparseMatrix::new(
+            offsets.as_slice()?,
+            indices.as_slice()?,
+            self.data.values()?,
+            self.shape.1,
+        )?)
+    }
+}
+
+impl<'py> FromPyObject<'_, 'py> for Points<'py> {
+    type Error = PyErr;
+
+    fn extract(object: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        match object.is_instance_of::<PyUntypedArray>() {
+            true => object.extract().map(Self::Dense),
+            false => object.extract().map(Self::Sparse),
+        }
+    }
+}
+
+impl Points<'_> {
+    /// The values held.
+    pub fn array(&self) -> &Bound<'_, PyUntypedArray> {
+        match self {
+            Self::Dense(floats) => floats.array(),
+            Self::Sparse(csr) => csr.data.array(),
+        }
+    }
+
+    /// Borrows dense rows, and copies sparse ones.
+    pub fn matrix(&self) -> PyResult<Coordinates<'_>> {
+        match self {
+            Self::Dense(floats) => floats.matrix().map(Into::into),
+            Self::Sparse(csr) if csr.indices.is_instance_of::<PyArray1<i32>>() => {
+                csr.matrix::<i32>().map(Into::into)
+            }
+            Self::Sparse(csr) => csr.matrix::<i64>().map(Into::into),
+        }
+    }
+}
+
 /// Points, a matrix of distances, or a sparse graph as `(indptr, indices, distances)`.
 #[derive(FromPyObject)]
 pub enum Data<'py> {
-    Dense(Floats<'py>),
-    Sparse(PyReadonlyArray1<'py, i64>, PyReadonlyArray1<'py, i64>, PyReadonlyArray1<'py, f64>),
+    Table(Points<'py>),
+    Graph(PyReadonlyArray1<'py, i64>, PyReadonlyArray1<'py, i64>, PyReadonlyArray1<'py, f64>),
 }
 
 impl Data<'_> {
     /// The number of values held.
     pub fn size(&self) -> usize {
         match self {
-            Self::Dense(floats) => floats.array().len(),
-            Self::Sparse(offsets, indices, _) => offsets.len() + indices.len(),
+            // A sparse row costs a search more than its few values say.
+            Self::Table(Points::Sparse(csr)) => 8 * (csr.data.array().len() + csr.shape.0),
+            Self::Table(points) => points.array().len(),
+            Self::Graph(offsets, indices, _) => offsets.len() + indices.len(),
         }
     }
 
     /// Borrows the data in a form that needs no GIL. `metric` may be `"precomputed"`.
     pub fn input(&self, metric: &str) -> PyResult<Input<'_>> {
         Ok(match (self, metric) {
-            (Self::Sparse(offsets, indices, distances), _) => {
+            (Self::Graph(offsets, indices, distances), _) => {
                 Input::Graph(offsets.as_slice()?, indices.as_slice()?, distances.as_slice()?)
             }
-            (Self::Dense(floats), "precomputed") if floats.array().ndim() == 1 => {
+            (Self::Table(Points::Dense(floats)), "precomputed") if floats.array().ndim() == 1 => {
                 Input::Condensed(floats.values()?)
             }
-            (Self::Dense(floats), "precomputed") => Input::Table(floats.matrix()?),
-            (Self::Dense(floats), _) => Input::Points(floats.matrix()?, metric.parse()?),
+            (Self::Table(Points::Dense(floats)), "precomputed") => Input::Table(floats.matrix()?),
+            (Self::Table(points), _) => Input::Points(points.matrix()?, metric.parse()?),
         })
     }
 }
 
 /// Borrowed data that is not yet checked.
 pub enum Input<'a> {
-    Points(Matrix<'a>, Metric),
+    Points(Coordinates<'a>, Metric),
     Table(Matrix<'a>),
     Condensed(Values<'a>),
     Graph(&'a [i64], &'a [i64], &'a [f64]),
@@ -107,6 +168,17 @@ impl<'a> Input<'a> {
             }
         }
     }
+}
+
+pub type RowWeights<'py> = Option<PyReadonlyArray1<'py, f64>>;
+
+pub fn copy_weights(weights: RowWeights) -> PyResult<Option<Vec<f64>>> {
+    crate::runtime::memory::require(weights.as_ref().map_or(0, |weights| 32 * weights.len()))?;
+    Ok(weights.map(|weights| weights.to_vec()).transpose()?)
+}
+
+pub fn checked_weights(weights: RowWeights, n_rows: usize) -> PyResult<Option<Weights>> {
+    Ok(copy_weights(weights)?.map(|weights| Weights::new(weights, n_rows)).transpose()?)
 }
 
 /// The search for Python's `exact`, where `None` stands for `"auto"`.

@@ -4,7 +4,7 @@ use numpy::prelude::*;
 use numpy::{PyArray1, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 
-use super::arrays::{Array1, Array2, Floats};
+use super::arrays::{Array1, Array2, Points, RowWeights, checked_weights, copy_weights};
 use super::execute::Control;
 use crate::assign::{self, Nearest};
 use crate::distance::Objects;
@@ -55,14 +55,16 @@ pub fn membership<'py>(
 #[pyfunction]
 pub fn medoids<'py>(
     py: Python<'py>,
-    points: Floats<'py>,
+    points: Points<'py>,
     metric: &str,
     labels: Labels<'py>,
+    weights: RowWeights<'py>,
     control: Control,
 ) -> PyResult<Array1<'py, i64>> {
     let (matrix, metric, labels) = (points.matrix()?, metric.parse()?, labels.as_slice()?);
+    let weights = copy_weights(weights)?;
     let rows = control.execute(py, 8 * points.array().len(), |run| {
-        assign::medoids(&Objects::points(matrix, metric, run)?, labels, run)
+        assign::medoids(&Objects::points(matrix, metric, run)?.weighted(weights)?, labels, run)
     })?;
     Ok(integers(py, rows))
 }
@@ -81,10 +83,13 @@ pub fn mask_noise<'py>(
     py: Python<'py>,
     labels: Labels<'py>,
     is_outlier: PyReadonlyArray1<'py, bool>,
+    weights: RowWeights<'py>,
     fewest: usize,
 ) -> PyResult<(Array1<'py, i64>, Array1<'py, i64>)> {
     memory::require(24 * labels.len())?;
-    let (labels, sizes) = assign::mask_noise(labels.as_slice()?, is_outlier.as_slice()?, fewest)?;
+    let weights = checked_weights(weights, labels.len())?;
+    let (labels, sizes) =
+        assign::mask_noise(labels.as_slice()?, is_outlier.as_slice()?, weights.as_ref(), fewest)?;
     Ok((labels.into_pyarray(py), integers(py, sizes)))
 }
 

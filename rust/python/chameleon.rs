@@ -6,7 +6,7 @@ use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 
-use super::arrays::{Array1, Data, search, table};
+use super::arrays::{Array1, Data, RowWeights, copy_weights, search, table};
 use super::execute::Control;
 use super::tree::Tree;
 use crate::chameleon::{Fit, Params, Rule, cluster};
@@ -20,6 +20,7 @@ const WORK_PER_VALUE: usize = 16;
 #[expect(clippy::too_many_arguments, reason = "these are the public function's parameters")]
 pub fn chameleon<'py>(
     data: Data<'py>,
+    weights: RowWeights<'py>,
     metric: &str,
     n_clusters: Option<usize>,
     rule: Bound<'py, PyTuple>,
@@ -33,9 +34,9 @@ pub fn chameleon<'py>(
         .with_n_neighbors(n_neighbors)?
         .with_max_part_fraction(max_part_fraction)?
         .with_search(search(exact));
-    let input = data.input(metric)?;
+    let (input, weights) = (data.input(metric)?, copy_weights(weights)?);
     let fit = control.execute(py, WORK_PER_VALUE * data.size(), |run| {
-        let objects = input.objects(run)?;
+        let objects = input.objects(run)?.weighted(weights)?;
         n_clusters.map_or(Ok(()), |asked| check_n_clusters(asked, objects.distinct().len()))?;
         cluster(&objects, &params, run)
     })?;

@@ -1,9 +1,9 @@
-//! Identical rows, for callers that search an array block by block.
+//! Identical rows and ranks, for callers that put a search together from pieces.
 
 use numpy::prelude::*;
 use pyo3::prelude::*;
 
-use super::arrays::{Array1, Floats, widen};
+use super::arrays::{Array1, Floats, Points, widen};
 use super::execute::Control;
 use crate::distance::Objects;
 
@@ -23,4 +23,19 @@ pub fn first_copies<'py>(
         widen(&rows)
     })?;
     Ok(firsts.into_pyarray(py))
+}
+
+/// Each row's rank, which breaks its ties.
+#[pyfunction]
+pub fn ranks<'py>(
+    py: Python<'py>,
+    x: Points<'py>,
+    metric: &str,
+    control: Control,
+) -> PyResult<Array1<'py, u32>> {
+    let (points, metric) = (x.matrix()?, metric.parse()?);
+    let ranks = control.execute(py, x.array().len(), |run| {
+        Ok(Objects::points(points, metric, run)?.distinct().ranks())
+    })?;
+    Ok(ranks.into_pyarray(py))
 }

@@ -4,23 +4,35 @@ use numpy::PyArrayDyn;
 use numpy::prelude::*;
 use pyo3::prelude::*;
 
-use super::arrays::{Array1, Array2, Data, Floats, Input, search, table, widen};
+use super::arrays::{Array1, Array2, Data, Input, Points, search, table, widen};
 use super::execute::Control;
-use crate::distance::{self, NeighborGraph};
+use crate::distance::{self, Metric, NeighborGraph};
 use crate::neighbors;
+use crate::points::{Cells, Coordinates};
 use crate::{Error, spanning};
+
+/// Raises what any other call would for these values, but lets rows of zeros pass.
+#[pyfunction]
+pub fn check(py: Python<'_>, data: Data<'_>, metric: &str, control: Control) -> PyResult<()> {
+    let input = data.input(metric)?;
+    control.execute(py, data.size(), |run| match input {
+        Input::Points(Coordinates::Dense(matrix), Metric::Cosine) => matrix.require_finite(run),
+        Input::Points(Coordinates::Sparse(matrix), Metric::Cosine) => matrix.require_finite(run),
+        input => input.objects(run).map(drop),
+    })
+}
 
 #[pyfunction]
 pub fn distance_matrix<'py>(
     py: Python<'py>,
-    x: Floats<'py>,
-    y: Option<Floats<'py>>,
+    x: Points<'py>,
+    y: Option<Points<'py>>,
     metric: &str,
     square: bool,
     control: Control,
 ) -> PyResult<Bound<'py, PyArrayDyn<f64>>> {
     let (x, y, metric) =
-        (x.matrix()?, y.as_ref().map(Floats::matrix).transpose()?, metric.parse()?);
+        (x.matrix()?, y.as_ref().map(Points::matrix).transpose()?, metric.parse()?);
     let shape = vec![x.rows(), y.as_ref().unwrap_or(&x).rows()];
     let is_condensed = y.is_none() && !square;
     // A number here costs far less than one in a search.
@@ -44,12 +56,12 @@ pub fn knn<'py>(
     data: Data<'py>,
     metric: &str,
     k: usize,
-    queries: Option<Floats<'py>>,
+    queries: Option<Points<'py>>,
     exact: Option<bool>,
     control: Control,
 ) -> PyResult<(Array2<'py, i64>, Array2<'py, f64>, bool, Option<AmongDistinct<'py>>)> {
     let size = data.size() + queries.as_ref().map_or(0, |queries| queries.array().len());
-    let (input, queries) = (data.input(metric)?, queries.as_ref().map(Floats::matrix).transpose()?);
+    let (input, queries) = (data.input(metric)?, queries.as_ref().map(Points::matrix).transpose()?);
     let found = control.execute(py, size.saturating_mul(1 + k / 8), |run| {
         let objects = input.objects(run)?;
         match queries {
@@ -91,6 +103,9 @@ pub fn nearest_columns<'py>(
     Ok((table(py, found.indices, k)?, table(py, found.distances, k)?))
 }
 
+/// The edges, their lengths, and each row's rank.
+type Spanning<'py> = (Array2<'py, i64>, Array1<'py, f64>, Array1<'py, u32>);
+
 #[pyfunction]
 pub fn mst<'py>(
     py: Python<'py>,
@@ -98,11 +113,12 @@ pub fn mst<'py>(
     metric: &str,
     algorithm: &str,
     control: Control,
-) -> PyResult<(Array2<'py, i64>, Array1<'py, f64>)> {
+) -> PyResult<Spanning<'py>> {
     let (input, algorithm) = (data.input(metric)?, algorithm.parse()?);
-    let (edges, weights) = control.execute(py, 2 * data.size(), |run| {
-        let tree = spanning::mst(&input.objects(run)?, algorithm, run)?;
-        Ok((widen(tree.edges.as_flattened())?, tree.weights))
+    let (edges, weights, ranks) = control.execute(py, 2 * data.size(), |run| {
+        let objects = input.objects(run)?;
+        let tree = spanning::mst(&objects, algorithm, run)?;
+        Ok((widen(tree.edges.as_flattened())?, tree.weights, objects.distinct().ranks()))
     })?;
-    Ok((table(py, edges, 2)?, weights.into_pyarray(py)))
+    Ok((table(py, edges, 2)?, weights.into_pyarray(py), ranks.into_pyarray(py)))
 }

@@ -25,9 +25,13 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     execute::quieten_panics();
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add("MAX_ROWS", crate::points::MAX_ROWS)?;
+    module.add("MAX_WEIGHT", crate::points::Weights::MAX)?;
+    module.add("NOISE_SCORE", crate::chameleon::NOISE_SCORE)?;
     module.add("METRICS", Metric::NAMED.map(|(name, _)| name))?;
     module.add_function(wrap_pyfunction!(instruction_set, module)?)?;
     module.add_function(wrap_pyfunction!(copies::first_copies, module)?)?;
+    module.add_function(wrap_pyfunction!(copies::ranks, module)?)?;
+    module.add_function(wrap_pyfunction!(geometry::check, module)?)?;
     module.add_function(wrap_pyfunction!(geometry::distance_matrix, module)?)?;
     module.add_function(wrap_pyfunction!(geometry::knn, module)?)?;
     module.add_function(wrap_pyfunction!(geometry::nearest_columns, module)?)?;

@@ -4,11 +4,11 @@ use numpy::prelude::*;
 use pyo3::prelude::*;
 use self_cell::self_cell;
 
-use super::arrays::{Array2, Floats, table};
+use super::arrays::{Array2, Points, table};
 use super::execute::Control;
 use crate::distance::Objects;
 use crate::neighbors::Searcher as Index;
-use crate::points::Matrix;
+use crate::points::Coordinates;
 
 self_cell!(
     struct Indexed {
@@ -32,15 +32,16 @@ impl Searcher {
     #[new]
     fn new(
         py: Python<'_>,
-        points: Floats<'_>,
+        points: Points<'_>,
         metric: &str,
         k: usize,
         control: Control,
     ) -> PyResult<Self> {
         // SAFETY: the array stays alive in `_points`, NumPy moves no array that has a second
         // reference, and the package passes only ones that it never changes.
-        let matrix =
-            unsafe { std::mem::transmute::<Matrix<'_>, Matrix<'static>>(points.matrix()?) };
+        let matrix = unsafe {
+            std::mem::transmute::<Coordinates<'_>, Coordinates<'static>>(points.matrix()?)
+        };
         let (metric, size) = (metric.parse()?, points.array().len());
         let indexed = control.execute(py, size, |run| {
             Indexed::try_new(Objects::points(matrix, metric, run)?, |objects| {
@@ -53,7 +54,7 @@ impl Searcher {
     fn nearest<'py>(
         &self,
         py: Python<'py>,
-        queries: Floats<'py>,
+        queries: Points<'py>,
         k: usize,
         control: Control,
     ) -> PyResult<(Array2<'py, i64>, Array2<'py, f64>)> {

@@ -1,10 +1,10 @@
 //! The merge tree.
 
-use numpy::PyReadonlyArray1;
 use numpy::prelude::*;
+use numpy::{PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 
-use super::arrays::{Array1, Array2, table, widen};
+use super::arrays::{Array1, Array2, RowWeights, checked_weights, table, widen};
 use crate::hierarchy::MergeTree;
 use crate::runtime::memory;
 
@@ -14,13 +14,25 @@ pub struct Tree(pub MergeTree);
 #[pymethods]
 impl Tree {
     #[new]
+    #[pyo3(signature = (leaves, parents, steps, weights = None))]
     fn new(
         leaves: PyReadonlyArray1<'_, u32>,
         parents: PyReadonlyArray1<'_, u32>,
         steps: PyReadonlyArray1<'_, u32>,
+        weights: RowWeights<'_>,
     ) -> PyResult<Self> {
         memory::require(16 * leaves.len())?;
-        Ok(Self(MergeTree::from_arrays(leaves.to_vec()?, parents.to_vec()?, steps.to_vec()?)?))
+        let tree = MergeTree::from_arrays(leaves.to_vec()?, parents.to_vec()?, steps.to_vec()?)?;
+        Ok(Self(tree.weighted(checked_weights(weights, leaves.len())?.as_ref())))
+    }
+
+    #[staticmethod]
+    fn single_linkage(
+        leaves: PyReadonlyArray1<'_, u32>,
+        edges: PyReadonlyArray2<'_, u32>,
+    ) -> PyResult<Self> {
+        memory::require(48 * leaves.len())?;
+        Ok(Self(MergeTree::single_linkage(leaves.to_vec()?, edges.as_slice()?.as_chunks().0)?))
     }
 
     #[getter]

@@ -11,8 +11,9 @@ use rayon::prelude::*;
 
 use super::Edge;
 use super::hooks::number_trees;
-use crate::distance::Points;
-use crate::neighbors::{Components, Index, NeighborLists, Tracker};
+use crate::distance::{Points, Space};
+use crate::neighbors::{Components, Index, NeighborLists, Search, Tracker};
+use crate::points::Distinct;
 use crate::runtime::tasks::{TASK, concat, select, select_below, select_in_tasks};
 use crate::runtime::{Run, memory};
 use crate::{Error, Result};
@@ -27,15 +28,29 @@ pub fn span(points: Points, tracker: &mut Tracker, run: &Run) -> Result<Vec<Edge
         _ => 8,
     };
     let (index, lists) = tracker.search(points, k.min(n - 1), run)?;
+    grow(&index, &lists, run)
+}
+
+pub fn span_sparse(space: &Space, distinct: &Distinct, run: &Run) -> Result<Vec<Edge>> {
+    // A longer list costs an inverted file little, and going back to it costs a whole query.
+    let k = 16.min(distinct.len() - 1);
+    let index = Index::build(space, distinct, k, Search::Exact, run)?;
+    let lists =
+        NeighborLists::collect(index.ranks(), k, |key| key, |sink| index.search_all(k, sink, run))?;
+    grow(&index, &lists, run)
+}
+
+fn grow(index: &Index, lists: &NeighborLists, run: &Run) -> Result<Vec<Edge>> {
+    let n = lists.len();
     run.phase("spanning tree", n - 1);
-    let mut forest = Forest::new(&lists)?;
+    let mut forest = Forest::new(lists)?;
     let mut edges = memory::zeros(n - 1, 1)?;
     edges.clear();
     while forest.n_components > 1 {
         let before = edges.len();
         forest.look_in_lists();
         let hopefuls = forest.hopefuls();
-        forest.look_in_index(&index, &hopefuls, run)?;
+        forest.look_in_index(index, &hopefuls, run)?;
         let exits = forest.choose_exits(&hopefuls);
         forest.join(&exits, &mut edges)?;
         run.advance(edges.len() - before);

@@ -33,7 +33,7 @@ pub enum Algorithm {
     Auto,
     /// Quadratic time, with the least overhead.
     Prim,
-    /// Near-linear time in few dimensions. Needs points, under any metric but Jaccard.
+    /// Near-linear time in few dimensions. Needs points, which under Jaccard must be sparse.
     Boruvka,
 }
 
@@ -90,6 +90,9 @@ pub(crate) fn span(
     match (space, space.points(distinct), algorithm) {
         _ if distinct.len() == 1 => Ok(Vec::new()),
         (Space::Graph(graph), _, Algorithm::Auto) => kruskal::span(graph, run),
+        (Space::Sparse(_), _, Algorithm::Auto | Algorithm::Boruvka) => {
+            boruvka::span_sparse(space, distinct, run)
+        }
         (Space::Graph(_), ..) | (_, None, Algorithm::Boruvka) => Err(Error::Invalid(
             "boruvka needs points under a metric other than jaccard, and prim needs all the \
              distances; use algorithm \"auto\""

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import click
-import numpy as np
 
 import graftwood as gw
 from graftwood._cli import jobs
@@ -121,7 +120,9 @@ def _parse_encoding(_: click.Context, __: click.Parameter, value: str | None) ->
 def _source(file: Path, options: dict[str, Any]) -> jobs.Source:
     text = TextOptions(options["separator"], options["header"], options["encoding"])
     chosen = {name: options[name] for name in ("decimal", "columns", "exclude", "truth", "missing")}
-    return jobs.Source(file, text, **chosen, texts=options.get("text"))
+    return jobs.Source(
+        file, text, **chosen, texts=options.get("text"), weights=options.get("weights")
+    )
 
 
 def _speaker(*, quiet: bool) -> jobs.Say:
@@ -169,6 +170,7 @@ class _ClusterCommand(click.Command):
     metavar="NAME",
     help=f"{_METRICS.replace(' ', ', ')}.  [default: euclidean]",
 )
+@click.option("--weights", metavar="COLUMN", help="How many rows each row counts as.")
 @click.option("--noise", is_flag=True, default=None, help="Label outliers -1.")
 @click.option(
     "--rule",
@@ -239,7 +241,7 @@ _CHAMELEON_OPTIONS = ("metric", "noise", "n_neighbors", "max_part_fraction", "ex
 _METHOD_OPTIONS = ("rule", *_CHAMELEON_OPTIONS, *(n for _, ns in _RULES.values() for n in ns))
 
 
-def _method(options: dict[str, Any]) -> Callable[[np.ndarray], gw.Clustering]:
+def _method(options: dict[str, Any]) -> Callable[..., gw.Clustering]:
     """The fit that the options ask for. What they leave out keeps the library's default."""
     given = {name: options[name] for name in _METHOD_OPTIONS if options[name] is not None}
 
@@ -254,6 +256,8 @@ def _method(options: dict[str, Any]) -> Callable[[np.ndarray], gw.Clustering]:
         if given.get("metric") == "euclidean":
             take("metric")
         chosen = "--method priority-mst"
+        if options["weights"]:
+            raise click.UsageError(f"--weights doesn't apply to {chosen}")
         fit = partial(gw.priority_mst, **common, **take("alpha"))
     else:
         name = given.pop("rule", "adaptive")

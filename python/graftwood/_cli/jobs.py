@@ -15,6 +15,7 @@ import polars as pl
 import graftwood as gw
 from graftwood._cli import describing, model, notes, writing
 from graftwood._cli.categories import read_categories
+from graftwood._cli.floats import read_numbers
 from graftwood._cli.numerals import Decimal
 from graftwood._cli.points import (
     Missing,
@@ -52,6 +53,7 @@ class Source:
     truth: str | None
     missing: Missing
     texts: str | None = None
+    weights: str | None = None
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,7 @@ class _Data:
     notes: list[str]
     truth_columns: list[int]
     texts: pl.Series | None
+    weights: np.ndarray | None
 
     def frame(self, *, with_measurements: bool) -> describing.Frame:
         """The columns to describe clusters by."""
@@ -95,7 +98,7 @@ class _Data:
 def cluster(
     source: Source,
     targets: Targets,
-    fit: Callable[[np.ndarray], gw.Clustering],
+    fit: Callable[..., gw.Clustering],
     *,
     scaling: str | None,
     metric: str,
@@ -122,10 +125,12 @@ def cluster(
         _check_some_points(data)
         if metric == "haversine":
             _check_places(data, in_degrees=bool(scaling), advice="pass --scale radians")
-        features = model.features_of(table, data.selection, points, scaling)
+        features = model.features_of(table, data.selection, points, scaling, data.weights)
     scaled = points if features.shift is None else (points - features.shift) / features.scale
     condensed = distances and points.shape[1] == 1 and len(points) > 1
 
+    if data.weights is not None:
+        fit = partial(fit, sample_weight=data.weights)
     start = time.perf_counter()
     with _in_the_files_terms(data):
         result = fit(scaled[:, 0] if condensed else scaled)
@@ -215,7 +220,9 @@ def _read(
     table = read_table(source.path, source.text)
     truth = _one_column(table, "--truth", source.truth)
     of_texts = _one_column(table, "--text", source.texts)
-    unwanted = {*truth, *of_texts, *(table.find_all(source.exclude) if source.exclude else [])}
+    of_weights = _one_column(table, "--weights", source.weights)
+    excluded = table.find_all(source.exclude) if source.exclude else []
+    unwanted = {*truth, *of_texts, *of_weights, *excluded}
 
     chosen = table.find_all(source.columns) if source.columns else None
     if fit and not chosen:
@@ -233,6 +240,8 @@ def _read(
     points = as_points(table, selection, missing, fit.fill if fit else None)
 
     texts = describing.read_texts(table, of_texts[0], points.rows) if of_texts else None
+    decimal = selection.decimal
+    weights = _read_weights(table, of_weights[0], decimal, points.rows) if of_weights else None
     if table.stored is not None:
         from graftwood._cli.parquet import spell_out
 
@@ -240,7 +249,19 @@ def _read(
         table = spell_out(table, range(table.cells.width) if as_text else truth)
     classes = read_categories(table, truth[0]).gather(points.rows) if truth else None
     said = list(notes.on_reading(table, selection, points, missing))
-    return _Data(table, selection, points, classes, said, truth, texts)
+    return _Data(table, selection, points, classes, said, truth, texts, weights)
+
+
+def _read_weights(table: Table, at: int, decimal: Decimal | None, rows: np.ndarray) -> np.ndarray:
+    weights: np.ndarray = read_numbers(table, [at], decimal)[0][at][rows].astype(np.float64)
+    if weights.ndim != 1:
+        raise ValueError(f"--weights takes one number a row, but {table.title(at)} has several")
+    if not (is_usable := np.isfinite(weights) & (weights >= 0)).all():
+        cell = table.describe(int(rows[is_usable.argmin()]), at)
+        raise ValueError(f"{cell} is no weight: --weights takes finite numbers of at least 0")
+    if len(weights) and not weights.any():
+        raise ValueError(f"every weight in {table.title(at)} is zero")
+    return weights
 
 
 def _one_column(table: Table, option: str, wanted: str | None) -> list[int]:

@@ -11,7 +11,11 @@ from graftwood._cli.table import Table
 
 
 def features_of(
-    table: Table, selection: Selection, points: np.ndarray, scaling: str | None
+    table: Table,
+    selection: Selection,
+    points: np.ndarray,
+    scaling: str | None,
+    weights: np.ndarray | None,
 ) -> gw.Features:
     """Where each column of the points came from, and how to scale it."""
     sources = [table.name(at) for at in selection.sources()]
@@ -21,7 +25,7 @@ def features_of(
         categories[start : start + len(found)] = found
     shift = scale = None
     if scaling:
-        shift, scale = measure(points, scaling)
+        shift, scale = measure(points, scaling, weights)
         # Scaled, the rarest category would weigh the most.
         is_indicator = np.array(categories) != ""
         shift[is_indicator], scale[is_indicator] = 0, 1

@@ -8,6 +8,7 @@ from graftwood._control import Progress
 from graftwood._extras import needs_extra
 from graftwood._fit import Fit
 from graftwood._neighbors import knn
+from graftwood._rows import distinct_rows
 from graftwood._types import Doubles, Integers
 
 # UMAP's default, which counts the row itself.
@@ -18,8 +19,10 @@ FEWEST_ROWS = 4
 
 def lay_out(fit: Fit, rows: Integers, n_jobs: int | None, progress: Progress) -> Doubles:
     """Place the given rows. Identical rows get one place, and their order doesn't matter."""
-    _, firsts, copy_of = np.unique(fit.tree.leaves[rows], return_index=True, return_inverse=True)
-    points, count = fit.require_points("layout")[rows[firsts]], len(firsts)
+    leaves, copy_of = np.unique(fit.tree.leaves[rows], return_inverse=True)
+    # A row that had no say lies with the voter whose leaf it shares.
+    firsts = fit.voters[distinct_rows(fit.among_voters.tree)[leaves]]
+    points, count = fit.require_points("layout")[firsts], len(firsts)
     if count < FEWEST_ROWS:
         raise ValueError(f"a layout needs {FEWEST_ROWS} distinct rows, but there are {count}")
     with needs_extra("layout", "A layout"):

@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from graftwood import _checks, _core
+from graftwood._arrays import is_sparse
 from graftwood._control import Settings
 from graftwood._fit import Fit, Recipe
 from graftwood._repeats import AmongDistinct
 from graftwood._rows import distinct_rows, shuffled
-from graftwood._types import Doubles, Floats, Graph, Integers
+from graftwood._types import Doubles, Graph, Integers, Points
 
 REFITS = 10
 # Larger samples are so alike that they agree even on arbitrary cuts.
@@ -23,11 +24,11 @@ _COLUMNS_TO_SHARE_A_SEARCH = 8
 def stabilities(fit: Fit, levels: Sequence[Integers], control: Settings) -> list[Doubles]:
     """For each labelling, each cluster's mean overlap with its best match in a refit."""
     overlaps: list[list[Doubles]] = [[] for _ in levels]
-    for rows, tree in _refits(fit, control):
+    for rows, tree in _refits(fit.among_voters, control):
         for labels, found in zip(levels, overlaps, strict=True):
             n_clusters = int(labels.max()) + 1
             again = tree.cut(min(n_clusters, tree.n_leaves))[0]
-            found.append(best_overlaps(labels[rows], again, n_clusters))
+            found.append(best_overlaps(labels[fit.voters[rows]], again, n_clusters))
     # A refit says nothing of a cluster that it has no row of.
     return [np.ma.masked_invalid(found).mean(axis=0).filled(0) for found in overlaps]
 
@@ -54,15 +55,20 @@ def _refits(fit: Fit, control: Settings) -> Iterator[tuple[Integers, _core.Tree]
     points, recipe = fit.require_points("stability"), fit.recipe
     if recipe is None:
         raise ValueError(f"there is no stability, since {why_no_stability(fit)}: fit it again")
-    is_wide = points.shape[1] >= _COLUMNS_TO_SHARE_A_SEARCH
+    # Sparse rows have lists so long that sharing them would gain little.
+    is_wide = points.shape[1] >= _COLUMNS_TO_SHARE_A_SEARCH and not is_sparse(points)
     shares_search = fit.method == "chameleon" and is_wide and fit.tree.n_leaves > 100
     lists = _search(fit, recipe, control) if shares_search else None
     for seed in range(REFITS):
         rows = np.sort(shuffled(fit.tree, seed)[: round(KEPT_SHARE * fit.n_rows)])
+        weights = None if fit.weights is None else fit.weights[rows]
         if lists is None:
-            yield rows, _tree(points[rows], fit.metric, recipe, fit.exact, control)
+            yield rows, _tree(points[rows], weights, fit.metric, recipe, fit.exact, control)
         else:
-            yield rows, _tree(_among(lists, rows), _checks.PRECOMPUTED, recipe, True, control)
+            yield (
+                rows,
+                _tree(_among(lists, rows), weights, _checks.PRECOMPUTED, recipe, True, control),
+            )
 
 
 def _search(fit: Fit, recipe: Recipe, control: Settings) -> AmongDistinct:
@@ -84,7 +90,12 @@ def _among(lists: AmongDistinct, rows: Integers) -> Graph:
 
 
 def _tree(
-    data: Floats | Graph, metric: str, recipe: Recipe, exact: bool, control: Settings
+    data: Points | Graph,
+    weights: Doubles | None,
+    metric: str,
+    recipe: Recipe,
+    exact: bool,
+    control: Settings,
 ) -> _core.Tree:
     rule, n_neighbors, max_part_fraction = recipe
     if rule[0] == "priority" and not isinstance(data, tuple):
@@ -92,5 +103,5 @@ def _tree(
     if rule[0] == "adaptive" and rule[1]:
         rule = (rule[0], round(KEPT_SHARE * rule[1]))
     return _core.chameleon(
-        data, metric, None, rule, n_neighbors, max_part_fraction, exact, control
+        data, weights, metric, None, rule, n_neighbors, max_part_fraction, exact, control
     )["tree"]

@@ -21,16 +21,16 @@ pub fn history(
     let mut history = History { merges: Vec::with_capacity(sample.len()), ..History::default() };
     // The lowest rank in each vertex's place, and then in the group of which it is the lowest.
     let mut ranks = vec![VACANT; sample.len()];
-    let mut rows = vec![0; parts.groups.len()];
+    let mut rows = vec![0.0; parts.groups.len()];
     let mut unite = |kept: &mut u32, gone: u32| {
         if gone.max(*kept) != VACANT {
             history.merges.push([*kept, gone]);
         }
         *kept = gone.min(*kept);
     };
-    for (&host, &rank) in hosts.iter().zip(sample.lists.ranks()) {
+    for (vertex, (&host, &rank)) in hosts.iter().zip(sample.lists.ranks()).enumerate() {
         unite(&mut ranks[host as usize], rank);
-        rows[parts.groups.labels()[host as usize] as usize] += sample.distinct.count(rank as usize);
+        rows[parts.groups.labels()[host as usize] as usize] += sample.density.rows(vertex);
     }
     run.check()?;
     for (place, &[kept, gone]) in parts.joins.iter().enumerate() {
@@ -54,7 +54,7 @@ pub fn history(
 /// A side that has lost all its vertices makes no merge.
 fn merge(nodes: &mut [Node], sides: [u32; 2], judged: Option<Judged>, history: &mut History) {
     let [kept, gone] = sides.map(|part| part as usize);
-    let pair = [nodes[kept], std::mem::replace(&mut nodes[gone], Node { rank: VACANT, rows: 0 })];
+    let pair = [nodes[kept], std::mem::replace(&mut nodes[gone], Node { rank: VACANT, rows: 0.0 })];
     if pair.iter().all(|side| side.rank != VACANT) {
         history.record_judged(pair, judged);
     }

@@ -24,13 +24,24 @@ use super::params::Params;
 use super::sample::Sample;
 use super::tuning::Tuning;
 use crate::Result;
+use crate::distance::Objects;
 use crate::runtime::Run;
 
 /// How many neighbours suit this many vertices in so many dimensions.
 pub fn n_neighbors(n_vertices: usize, dimension: f64, tuning: &Tuning) -> usize {
     let wanted = tuning.neighbors_per_dimension * dimension.round();
     let wanted = wanted.clamp(tuning.fewest_neighbors, tuning.most_neighbors);
-    // The usual number would reach across a small input.
+    within_reach(wanted, n_vertices)
+}
+
+/// How many neighbours suit the objects, if they are sparse rows of mostly zeros.
+pub fn sparse_neighbors(objects: &Objects, tuning: &Tuning) -> Option<usize> {
+    let is_thin = objects.space.sparse()?.fill() < tuning.sparse_fill;
+    is_thin.then(|| within_reach(tuning.sparse_neighbors, objects.distinct().len()))
+}
+
+/// The usual number of neighbours would reach across a small input.
+fn within_reach(wanted: f64, n_vertices: usize) -> usize {
     (wanted as usize).min(n_vertices.saturating_mul(4).isqrt())
 }
 

@@ -131,8 +131,11 @@ impl Survey {
 
     /// One cluster for each group, ready to merge.
     pub fn into_clusters(self) -> (Vec<Body>, Clusters<Border>) {
-        let nodes =
-            self.bodies.iter().zip(0..).map(|(body, rank)| Node { rank, rows: body.vertices });
+        let nodes = self
+            .bodies
+            .iter()
+            .zip(0..)
+            .map(|(body, rank)| Node { rank, rows: body.vertices as f64 });
         let clusters = Clusters::from_links(nodes.zip(self.borders).collect());
         (self.bodies, clusters)
     }

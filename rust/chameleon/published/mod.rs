@@ -18,13 +18,12 @@ use crate::chameleon::partition::partition;
 use crate::chameleon::parts::Parts;
 use crate::graph::Ladder;
 use crate::neighbors::NeighborLists;
-use crate::points::Distinct;
 use crate::runtime::Run;
 
 /// Builds the graph, cuts it into parts, and has `rule` merge them until only components are left.
 pub fn merge(
     lists: &NeighborLists,
-    distinct: &Distinct,
+    masses: &[f64],
     params: &Params,
     run: &Run,
     rule: impl FnOnce(Relative) -> Result<History>,
@@ -33,5 +32,5 @@ pub fn merge(
     let ladder = Ladder::new(&graph, vec![1; graph.len()], run)?;
     let groups = partition(&ladder, params.published_part_size(graph.len()), run)?;
     let parts = Parts::connected(&graph, &groups, lists.ranks(), run)?;
-    rule(Relative::new(&ladder, &parts, lists.ranks(), distinct, run)?)
+    rule(Relative::new(&ladder, &parts, lists.ranks(), masses, run)?)
 }

@@ -31,12 +31,12 @@ struct Product<'a> {
     unions: BTreeMap<Key, EdgeCut>,
 }
 
-/// Two clusters, each as its number and its rows, which change whenever it does.
+/// Two clusters, each as its number and its count of parts, which changes whenever it does.
 type Key = [(usize, usize); 2];
 
 impl Product<'_> {
     fn key(&self, pair: [usize; 2]) -> Key {
-        pair.map(|cluster| (cluster, self.clusters()[cluster].node.rows))
+        pair.map(|cluster| (cluster, self.clusters()[cluster].parts.len()))
     }
 
     /// A union with no neighbour is never judged, and needs no bisection.

@@ -11,7 +11,6 @@ use crate::chameleon::clusters::{Clusters, Link};
 use crate::chameleon::history::Verdict;
 use crate::chameleon::parts::Parts;
 use crate::graph::Ladder;
-use crate::points::Distinct;
 use crate::runtime::Run;
 
 /// Some edges: their total weight is the paper's EC, and their mean weight its S.
@@ -55,7 +54,7 @@ impl<'a> Relative<'a> {
         ladder: &'a Ladder<'a>,
         parts: &'a Parts,
         ranks: &[u32],
-        distinct: &Distinct,
+        masses: &[f64],
         run: &'a Run,
     ) -> Result<Self> {
         run.phase("merging", parts.groups.len());
@@ -64,7 +63,7 @@ impl<'a> Relative<'a> {
             weight: graph.edges(vertex)[place].weight.into(),
             n_edges: 1,
         };
-        let mut clusters = Clusters::new(graph, parts, (ranks, distinct), one_edge, run)?;
+        let mut clusters = Clusters::new(graph, parts, (ranks, masses), one_edge, run)?;
         let parts = &parts.groups;
         let is_lone =
             |own: &[u32]| matches!(*own, [part] if parts.members(part as usize).len() == 1);
@@ -80,7 +79,7 @@ impl<'a> Relative<'a> {
     /// RI and RC of two neighbours, and the score `RI * RC ** alpha`.
     pub fn verdict(&self, pair: [usize; 2], between: &EdgeCut, alpha: f64) -> Verdict {
         let [a, b] = pair.map(|cluster| self.bisections[cluster]);
-        let [rows_a, rows_b] = pair.map(|cluster| self.clusters[cluster].node.rows as f64);
+        let [rows_a, rows_b] = pair.map(|cluster| self.clusters[cluster].node.rows);
         let interconnectivity = 2.0 * between.weight / (a.weight + b.weight);
         let inner_mean = (rows_a * a.mean() + rows_b * b.mean()) / (rows_a + rows_b);
         let closeness = between.mean() / inner_mean;

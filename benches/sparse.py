@@ -1,0 +1,68 @@
+"""Sparse rows: cosine `knn` beside its peers, and `chameleon`'s scores with K given.
+
+    python benches/sparse.py FOLDER [--documents 100000]
+
+FOLDER holds word counts as NAME.npz, which `scipy.sparse.load_npz` reads, with their classes `y`.
+Times are processor seconds on one thread, so a busy machine moves them little.
+"""
+
+import argparse
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.feature_extraction.text import TfidfTransformer
+from sklearn.neighbors import NearestNeighbors
+from sparse_dot_topn import sp_matmul_topn
+from texts import generated_counts
+from threadpoolctl import threadpool_limits
+from timing import processor_time
+
+import graftwood as gw
+
+K = 15
+# The peers answer each query on its own, so on large sets a sample of the queries times them.
+MOST_PEER_QUERIES = 8_000
+
+
+def sets(folder: Path, documents: int) -> Iterator[tuple[str, Any, Any]]:
+    for path in sorted(folder.glob("*.npz")):
+        yield path.stem, sparse.load_npz(path), np.load(path)["y"]
+    if documents:
+        yield "generated", *generated_counts(documents)
+
+
+def search_times(X: Any) -> tuple[float, float, float]:
+    queries = X[:MOST_PEER_QUERIES]
+    searcher = NearestNeighbors(n_neighbors=K + 1, metric="cosine")
+    ours, *peers = map(
+        processor_time,
+        [
+            lambda: gw.knn(X, K, metric="cosine", n_jobs=1),
+            lambda: searcher.fit(X).kneighbors(queries),
+            lambda: sp_matmul_topn(queries, X.T.tocsr(), K + 1, sort=True),
+        ],
+    )
+    return ours, *(seconds * X.shape[0] / queries.shape[0] for seconds in peers)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--documents", type=int, default=100_000)
+    options = parser.parse_args()
+    print("| set | rows | non-zeros | `knn`, s | scikit-learn | sparse_dot_topn | ARI |")
+    for name, counts, truth in sets(options.folder, options.documents):
+        X = TfidfTransformer().fit_transform(counts.astype(np.float64))
+        with threadpool_limits(1):
+            ours, *peers = search_times(X)
+        labels = gw.chameleon(X, int(truth.max()) + 1, metric="cosine").labels
+        score = gw.compare(truth[truth >= 0], labels[truth >= 0]).adjusted_rand
+        ratios = " | ".join(f"{peer / ours:.1f}" for peer in peers)
+        print(f"| {name} | {X.shape[0]:,} | {X.nnz:,} | {ours:.3f} | {ratios} | {score:.3f} |")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,216 @@
+//! A table of numbers that are mostly zeros, known by the others.
+
+use std::cmp::Ordering;
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use super::range::{Cell, Cells};
+use super::unit_scale::UnitScale;
+use super::{Distinct, MAX_ROWS, Values};
+use crate::Result;
+use crate::error::ensure;
+use crate::runtime::simd::vectorized;
+use crate::runtime::{Run, memory};
+
+/// Follows each row's last column, so that a walk along two rows needs no test for either's end.
+const END: u32 = u32::MAX;
+
+/// Rows in compressed form. It holds its own copy of the non-zeros, in double precision.
+#[derive(Debug, Clone)]
+pub struct SparseMatrix {
+    starts: Vec<usize>,
+    indices: Vec<u32>,
+    values: Vec<f64>,
+    columns: usize,
+}
+
+impl SparseMatrix {
+    /// Row `i` has the entries `offsets[i]..offsets[i + 1]`, with rising indices below `columns`.
+    pub fn new<'a, I: Copy + Into<i64>>(
+        offsets: &[I],
+        indices: &[I],
+        values: impl Into<Values<'a>>,
+        columns: usize,
+    ) -> Result<Self> {
+        let (values, offset) = (values.into(), |row: usize| offsets[row].into());
+        let rows = offsets.len().saturating_sub(1);
+        ensure!(columns > 0, "the data has 0 columns; at least 1 is needed");
+        ensure!(columns <= END as usize, "the data has {columns} columns; the limit is {END}");
+        ensure!(rows <= MAX_ROWS, "the data has {rows} rows; the limit is {MAX_ROWS}");
+        ensure!(
+            !offsets.is_empty()
+                && offset(0) == 0
+                && (0..=rows).is_sorted_by_key(offset)
+                && offset(rows) as usize <= indices.len().min(values.len()),
+            "the offsets, indices and values of the sparse matrix do not fit together"
+        );
+        let most = offset(rows) as usize + rows;
+        let mut matrix = Self {
+            starts: memory::zeros(rows + 1, 1)?,
+            indices: memory::zeros(most, 1)?,
+            values: memory::zeros(most, 1)?,
+            columns,
+        };
+        let mut len = 0;
+        for row in 0..rows {
+            let mut allowed = 0..columns as i64;
+            let entries = offset(row) as usize..offset(row + 1) as usize;
+            for (&column, entry) in indices[entries.clone()].iter().zip(entries) {
+                let (column, value) = (column.into(), values.get(entry));
+                ensure!(
+                    allowed.contains(&column),
+                    "row {row} lists column {column}, but indices must rise and be below {columns}"
+                );
+                allowed.start = column + 1;
+                (matrix.indices[len], matrix.values[len]) = (column as u32, value);
+                len += usize::from(value != 0.0);
+            }
+            (matrix.indices[len], matrix.values[len]) = (END, 0.0);
+            len += 1;
+            matrix.starts[row + 1] = len;
+        }
+        matrix.indices.truncate(len);
+        matrix.values.truncate(len);
+        Ok(matrix)
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    /// The number of columns.
+    pub fn columns(&self) -> usize {
+        self.columns
+    }
+
+    /// The number of entries.
+    pub fn non_zeros(&self) -> usize {
+        self.values.len() - self.rows()
+    }
+
+    #[inline(always)]
+    fn span(&self, row: usize) -> Range<usize> {
+        self.starts[row]..self.starts[row + 1]
+    }
+
+    #[inline(always)]
+    pub(crate) fn row(&self, row: usize) -> SparseRow<'_> {
+        SparseRow { indices: &self.indices[self.span(row)], values: &self.values[self.span(row)] }
+    }
+
+    /// Replaces each entry by 1.
+    pub(crate) fn into_indicators(mut self, run: &Run) -> Result<Self> {
+        self.require_finite(run)?;
+        self.values.iter_mut().for_each(|value| *value = f64::from(*value != 0.0));
+        Ok(self)
+    }
+
+    /// The rows' directions, to the same bits as those of dense rows.
+    pub(crate) fn into_unit_length(mut self, run: &Run) -> Result<Self> {
+        self.require_finite(run)?;
+        for row in 0..self.rows() {
+            let scale = vectorized!(simd => UnitScale::of_entries(simd, self.row(row).entries()));
+            if scale.is_undefined() {
+                return Err(UnitScale::no_direction(row));
+            }
+            let span = self.span(row);
+            self.values[span].iter_mut().for_each(|value| *value = scale.apply(*value));
+            run.check()?;
+        }
+        Ok(self)
+    }
+
+    /// Ranks the rows as their dense copies would be.
+    pub(crate) fn distinct(&self, run: &Run) -> Result<Distinct> {
+        let compare = |a: u32, b: u32| self.row(a as usize).compare(self.row(b as usize));
+        let mut sorted: Vec<u32> = (0..self.rows() as u32).collect();
+        sorted.par_sort_unstable_by(|&a, &b| compare(a, b).then(a.cmp(&b)));
+        run.check()?;
+        let is_copy = |place: usize| place > 0 && compare(sorted[place - 1], sorted[place]).is_eq();
+        Ok(Distinct::from_sorted(sorted.len(), |place| (sorted[place], is_copy(place))))
+    }
+}
+
+impl Cells for SparseMatrix {
+    fn find(&self, matches: impl Fn(f64) -> bool + Sync, run: &Run) -> Result<Option<Cell>> {
+        Ok(Values::from(self.values.as_slice()).find(matches, run)?.map(|entry| Cell {
+            row: self.starts.partition_point(|&start| start <= entry) - 1,
+            column: self.indices[entry] as usize,
+            value: self.values[entry],
+        }))
+    }
+
+    fn distinct_after(&self, change: fn(f64) -> f64, run: &Run) -> Result<Distinct> {
+        run.reserve(self.values.len() * (size_of::<f64>() + size_of::<u32>()))?;
+        let mut changed = self.clone();
+        changed.values.iter_mut().for_each(|value| *value = change(*value));
+        changed.distinct(run)
+    }
+
+    fn are_equal(&self, a: usize, b: usize) -> bool {
+        self.row(a).compare(self.row(b)).is_eq()
+    }
+}
+
+/// One row's entries, and then [`END`].
+#[derive(Clone, Copy)]
+pub struct SparseRow<'a> {
+    indices: &'a [u32],
+    values: &'a [f64],
+}
+
+impl<'a> SparseRow<'a> {
+    /// Each entry's column and value.
+    #[inline(always)]
+    pub fn entries(self) -> impl ExactSizeIterator<Item = (u32, f64)> + Clone + 'a {
+        let indices = &self.indices[..self.indices.len() - 1];
+        indices.iter().copied().zip(self.values.iter().copied())
+    }
+
+    /// A walk along this row and another.
+    #[inline(always)]
+    pub fn differences(self, other: Self) -> Differences<'a> {
+        Differences { rows: [self, other], places: [0; 2] }
+    }
+
+    fn compare(self, other: Self) -> Ordering {
+        let first = self.differences(other).find(|&(_, difference)| difference != 0.0);
+        first.map_or(Ordering::Equal, |(_, difference)| difference.total_cmp(&0.0))
+    }
+}
+
+/// Each column in which either of two rows has an entry, and the first's value less the second's.
+pub struct Differences<'a> {
+    rows: [SparseRow<'a>; 2],
+    places: [usize; 2],
+}
+
+impl Differences<'_> {
+    /// The next column and difference, and whether there was one. If not, the difference is 0.
+    ///
+    /// Which row is ahead is a toss-up, so nothing here branches on it.
+    #[inline(always)]
+    pub fn step(&mut self) -> (u32, f64, bool) {
+        let columns = [0, 1].map(|side| self.rows[side].indices[self.places[side]]);
+        let column = columns[0].min(columns[1]);
+        let [a, b] = [0, 1].map(|side| {
+            let is_taken = columns[side] == column.min(END - 1);
+            let bits = self.rows[side].values[self.places[side]].to_bits();
+            self.places[side] += usize::from(is_taken);
+            f64::from_bits(bits & u64::from(is_taken).wrapping_neg())
+        });
+        (column, a - b, column != END)
+    }
+}
+
+impl Iterator for Differences<'_> {
+    type Item = (u32, f64);
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<(u32, f64)> {
+        let (column, difference, is_real) = self.step();
+        is_real.then_some((column, difference))
+    }
+}
