@@ -138,3 +138,14 @@ def test_in_a_pipeline():
 def test_errors_name_the_cause(rows, metric, cause):
     with pytest.raises(ValueError, match=cause):
         gw.chameleon(sparse.coo_array(np.array(rows)), metric=metric)
+
+
+def test_a_result_is_explained_and_drawn():
+    from matplotlib.figure import Figure
+
+    result = gw.chameleon(COUNTS, 3, metric="cosine", sample_weight=np.arange(len(TOPICS)) % 9 > 0)
+    assert (result.stability() > 0.9).all()
+    for profile in result.describe():
+        assert (result.labels[list(profile.examples)] == profile.cluster).all()
+    assert result.plot(ax=Figure().subplots()).has_data()
+    assert gw.mst(COUNTS).plot(COUNTS, ax=Figure().subplots()).has_data()

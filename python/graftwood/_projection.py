@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from graftwood._arrays import as_points
+from graftwood._arrays import as_rows
 from graftwood._frames import column_names
 from graftwood._rows import dense
 from graftwood._types import Doubles, Floats, Integers
@@ -57,9 +57,9 @@ def fitted_plane(
 
 def given_plane(X: ArrayLike, n_rows: int, labels: Integers | None, name: str = "X") -> Plane:
     """Where a caller's coordinates put the rows."""
-    points = as_points(X, name)
-    if len(points) != n_rows:
-        raise ValueError(f"{name} has {len(points)} rows, but there are {n_rows} to draw")
+    points = as_rows(X, name)
+    if points.shape[0] != n_rows:
+        raise ValueError(f"{name} has {points.shape[0]} rows, but there are {n_rows} to draw")
     return plane_of(points, labels, column_names(X))
 
 

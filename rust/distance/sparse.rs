@@ -24,11 +24,11 @@ impl SparseNorm {
             Self::Squares => sums(source, others, |difference| difference * difference),
             Self::Absolute => sums(source, others, f64::abs),
             Self::Jaccard => others.map(|other| {
-                let count = |(differing, union): (f64, f64), (_, difference): (u32, f64)| {
-                    (differing + difference.abs(), union + 1.0)
-                };
-                let (differing, union) = source.differences(other).fold((0.0, 0.0), count);
-                differing / union.max(1.0)
+                let (mut walk, mut differing, mut union) = (source.differences(other), 0.0, 0.0);
+                while let (_, difference, true) = walk.step() {
+                    (differing, union) = (differing + difference.abs(), union + 1.0);
+                }
+                differing / f64::max(union, 1.0)
             }),
         }
     }
@@ -41,16 +41,21 @@ fn sums<const N: usize>(
     others: [SparseRow; N],
     term: impl Fn(f64) -> f64,
 ) -> [f64; N] {
-    let mut walks = others.map(|other| source.differences(other));
+    let mut walks = [source.differences(source); N];
+    walks.iter_mut().zip(others).for_each(|(walk, other)| *walk = source.differences(other));
     let (mut partial_sums, mut goes_on) = ([[0.0; LANES]; N], true);
     while std::mem::take(&mut goes_on) {
-        for (walk, sums) in walks.iter_mut().zip(&mut partial_sums) {
-            let (column, difference, is_real) = walk.step();
-            sums[column as usize % LANES] += term(difference);
+        for other in 0..N {
+            let (column, difference, is_real) = walks[other].step();
+            partial_sums[other][column as usize % LANES] += term(difference);
             goes_on |= is_real;
         }
     }
-    partial_sums.map(|sums| sums.iter().fold(0.0, |total, partial| total + partial))
+    let mut totals = [0.0; N];
+    for (total, sums) in totals.iter_mut().zip(partial_sums) {
+        *total = sums.iter().fold(0.0, |total, partial| total + partial);
+    }
+    totals
 }
 
 /// Checked sparse rows, laid out for a metric.

@@ -17,6 +17,7 @@ impl Neighbor {
     pub const NONE: Self = Self { key: f64::INFINITY, rank: u32::MAX, vertex: u32::MAX };
 
     /// A neighbour among objects that are kept in the order of their ranks.
+    #[inline]
     pub fn ranked(key: f64, rank: u32) -> Self {
         Self { key, rank, vertex: rank }
     }

@@ -97,7 +97,8 @@ impl SparseMatrix {
 
     #[inline(always)]
     pub(crate) fn row(&self, row: usize) -> SparseRow<'_> {
-        SparseRow { indices: &self.indices[self.span(row)], values: &self.values[self.span(row)] }
+        let span = self.span(row);
+        SparseRow { indices: &self.indices[span.clone()], values: &self.values[span] }
     }
 
     /// Replaces each entry by 1.
@@ -175,13 +176,29 @@ impl<'a> SparseRow<'a> {
         Differences { rows: [self, other], places: [0; 2] }
     }
 
+    /// The value in `column`, which is not past that of the entry at `place`. Moves on if they match.
+    #[inline(always)]
+    fn take(self, column: u32, place: &mut usize) -> f64 {
+        let is_taken = self.indices[*place] == column.min(END - 1);
+        let bits = self.values[*place].to_bits() & u64::from(is_taken).wrapping_neg();
+        *place += usize::from(is_taken);
+        f64::from_bits(bits)
+    }
+
     fn compare(self, other: Self) -> Ordering {
-        let first = self.differences(other).find(|&(_, difference)| difference != 0.0);
-        first.map_or(Ordering::Equal, |(_, difference)| difference.total_cmp(&0.0))
+        let mut walk = self.differences(other);
+        loop {
+            match walk.step() {
+                (_, _, false) => return Ordering::Equal,
+                (_, 0.0, true) => {}
+                (_, difference, true) => return difference.total_cmp(&0.0),
+            }
+        }
     }
 }
 
 /// Each column in which either of two rows has an entry, and the first's value less the second's.
+#[derive(Clone, Copy)]
 pub struct Differences<'a> {
     rows: [SparseRow<'a>; 2],
     places: [usize; 2],
@@ -193,24 +210,9 @@ impl Differences<'_> {
     /// Which row is ahead is a toss-up, so nothing here branches on it.
     #[inline(always)]
     pub fn step(&mut self) -> (u32, f64, bool) {
-        let columns = [0, 1].map(|side| self.rows[side].indices[self.places[side]]);
-        let column = columns[0].min(columns[1]);
-        let [a, b] = [0, 1].map(|side| {
-            let is_taken = columns[side] == column.min(END - 1);
-            let bits = self.rows[side].values[self.places[side]].to_bits();
-            self.places[side] += usize::from(is_taken);
-            f64::from_bits(bits & u64::from(is_taken).wrapping_neg())
-        });
+        let ([first, second], [in_first, in_second]) = (self.rows, &mut self.places);
+        let column = first.indices[*in_first].min(second.indices[*in_second]);
+        let (a, b) = (first.take(column, in_first), second.take(column, in_second));
         (column, a - b, column != END)
-    }
-}
-
-impl Iterator for Differences<'_> {
-    type Item = (u32, f64);
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<(u32, f64)> {
-        let (column, difference, is_real) = self.step();
-        is_real.then_some((column, difference))
     }
 }

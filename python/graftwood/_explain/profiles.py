@@ -7,7 +7,7 @@ from graftwood._distances import distance_matrix
 from graftwood._explain import columns
 from graftwood._explain.traits import Traits
 from graftwood._fit import Fit
-from graftwood._rows import dense, fair_sample, members
+from graftwood._rows import fair_sample, members
 from graftwood._types import Integers
 
 # Enough to know a share to within a point or so, whatever the number of rows.
@@ -68,7 +68,7 @@ class Profiler:
         fit, places = self._fit, places[:_CANDIDATES]
         rows = self.rows[places]
         if fit.points is not None:
-            distances = distance_matrix(dense(fit.points[rows]), metric=fit.metric, square=True)
+            distances = distance_matrix(fit.points[rows], metric=fit.metric, square=True)
             remoteness = distances.sum(axis=1)
         elif fit.outliers is not None:
             remoteness = fit.outliers.spacing[rows]

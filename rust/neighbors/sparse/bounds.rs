@@ -59,6 +59,7 @@ impl Bounds {
     }
 
     /// Whether a floor is the key itself, as it is where only whole numbers are added.
+    #[inline(always)]
     pub fn are_exact(&self) -> bool {
         self.norm == SparseNorm::Jaccard
     }

@@ -50,6 +50,7 @@ impl<'a> InvertedIndex<'a> {
         })
     }
 
+    #[inline(always)]
     fn row(&self, vertex: u32) -> SparseRow<'a> {
         self.rows.matrix.row(self.first_rows[vertex as usize] as usize)
     }

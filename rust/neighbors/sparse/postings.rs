@@ -94,10 +94,12 @@ impl Postings {
 struct ColumnHasher(u64);
 
 impl Hasher for ColumnHasher {
+    #[inline]
     fn write(&mut self, bytes: &[u8]) {
         self.0 = bytes.iter().fold(self.0, |key, &byte| key << 8 | u64::from(byte));
     }
 
+    #[inline]
     fn finish(&self) -> u64 {
         let product = self.0.wrapping_mul(0x9e37_79b9_7f4a_7c15);
         product ^ product >> 32

@@ -73,8 +73,11 @@ impl<'a> Query<'a> {
     /// Replaces the candidates' floors by their keys.
     fn measure(&mut self, row: SparseRow) {
         for batch in self.found.chunks_mut(AT_ONCE) {
-            let other = |place: usize| self.index.row(batch[place.min(batch.len() - 1)].vertex);
-            let keys = self.index.rows.norm.keys::<AT_ONCE>(row, std::array::from_fn(other));
+            let mut others = [row; AT_ONCE];
+            for (other, candidate) in others.iter_mut().zip(&*batch) {
+                *other = self.index.row(candidate.vertex);
+            }
+            let keys = self.index.rows.norm.keys(row, others);
             batch.iter_mut().zip(keys).for_each(|(candidate, key)| candidate.key = key);
         }
     }
