@@ -31,7 +31,7 @@ def sets(folder: Path, documents: int) -> Iterator[tuple[str, Any, Any]]:
     for path in sorted(folder.glob("*.npz")):
         yield path.stem, sparse.load_npz(path), np.load(path)["y"]
     if documents:
-        yield "generated", *generated_counts(documents)
+        yield "generated", generated_counts(documents), None
 
 
 def search_times(X: Any) -> tuple[float, float, float]:
@@ -48,6 +48,11 @@ def search_times(X: Any) -> tuple[float, float, float]:
     return ours, *(seconds * X.shape[0] / queries.shape[0] for seconds in peers)
 
 
+def score_with_k_given(X: Any, truth: Any) -> float:
+    labels = gw.chameleon(X, int(truth.max()) + 1, metric="cosine").labels
+    return gw.compare(truth[truth >= 0], labels[truth >= 0]).adjusted_rand
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
@@ -58,10 +63,9 @@ def main() -> None:
         X = TfidfTransformer().fit_transform(counts.astype(np.float64))
         with threadpool_limits(1):
             ours, *peers = search_times(X)
-        labels = gw.chameleon(X, int(truth.max()) + 1, metric="cosine").labels
-        score = gw.compare(truth[truth >= 0], labels[truth >= 0]).adjusted_rand
+        score = "" if truth is None else f"{score_with_k_given(X, truth):.2f}"
         ratios = " | ".join(f"{peer / ours:.1f}" for peer in peers)
-        print(f"| {name} | {X.shape[0]:,} | {X.nnz:,} | {ours:.3f} | {ratios} | {score:.3f} |")
+        print(f"| {name} | {X.shape[0]:,} | {X.nnz:,} | {ours:.3f} | {ratios} | {score} |")
 
 
 if __name__ == "__main__":
