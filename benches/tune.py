@@ -107,9 +107,10 @@ class Suite:
             yield f"{prefix}given", [version.score(fit.labels(version.n_classes)) for fit in found]
             yield f"{prefix}auto", [version.score(fit.labels()) for fit in found]
         yield "suggested", [max(data.score(f.labels(k)) for k, _ in f.suggested) for f in whole]
-        kept = data.kept(self.seed)
-        pairs = zip(whole, fits(data.points[kept], trials, data.metric), strict=True)
-        yield "steady", [gw.compare(a.labels()[kept], b.labels()).adjusted_rand for a, b in pairs]
+        for kept in map(data.kept, range(3 * self.seed, 3 * self.seed + 3)):
+            pairs = zip(whole, fits(data.points[kept], trials, data.metric), strict=True)
+            same = (gw.compare(fit.labels()[kept], refit.labels()) for fit, refit in pairs)
+            yield "steady", [comparison.adjusted_rand for comparison in same]
 
     def _labelled(
         self, problem: quality.Problem, trials: list[Changes]

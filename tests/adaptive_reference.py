@@ -22,6 +22,7 @@ class Graph:
         nearest = np.take_along_axis(D, self.order, axis=1)
         fill = (nearest[:, : few - 1] / nearest[:, [few - 1]]).mean()
         self.d = d = max(1, fill / (1 - fill))
+        self.to_density = min(d, T.most_dimensions**2 / d)
         wanted = np.clip(T.neighbors_per_dimension * round(d), T.fewest_neighbors, T.most_neighbors)
         self.k = k = min(int(wanted), int(2 * n**0.5))
 
@@ -40,6 +41,10 @@ class Graph:
         widths = np.exp((widths + widths[self.order[:, :few]].sum(axis=1)) / (few + 1))
         self.affinity = self.weight * (1 + (D / np.maximum.outer(widths, widths)) ** 2 / 8) ** -8
 
+    def contrast(self, a, b):
+        balance = 4 * len(a) * len(b) / (len(a) + len(b)) ** 2
+        return balance * self.to_density * abs(self.sparsity[a].mean() - self.sparsity[b].mean())
+
     def border(self, a, b):
         """Its weight, affinity, mean sparsity and easiest crossing."""
         weight, affinity = (
@@ -50,6 +55,10 @@ class Graph:
         crossing = self.crossing[np.ix_(a, b)]
         mean = np.average(crossing, weights=affinity)
         return weight.sum(), affinity.sum(), mean, crossing[weight > 0].min()
+
+
+def gap(weight, affinity):
+    return max(0, np.log((T.gap_affinity * weight + T.gap_chance) / (affinity + T.gap_chance)))
 
 
 def parts(G):
@@ -91,19 +100,19 @@ def far_weights(G, parts):
 
 def merges(G, parts):
     """Each merge's score and its two lists of parts, the root first."""
-    far, to_density = far_weights(G, parts), min(G.d, T.most_dimensions**2 / G.d)
+    far = far_weights(G, parts)
 
     def score(pair):
         a, b = sorted(([row for part in side for row in parts[part]] for side in pair), key=len)
         weight, affinity, border, easiest = G.border(a, b)
         means = G.sparsity[a].mean(), G.sparsity[b].mean()
         peak = max(min(G.sparsity[parts[part]].mean() for part in side) for side in pair)
-        contrast = 4 * len(a) * len(b) / len(a + b) ** 2 * abs(means[0] - means[1])
-        contact = (affinity + T.gap_chance) / (T.gap_affinity * weight + T.gap_chance)
-        closeness = min(1, contact) ** T.gap * np.exp(
-            -T.valley * max(0, border - max(means))
+        closeness = np.exp(
+            -T.gap * gap(weight, affinity)
+            - T.valley * max(0, border - max(means))
             - T.saddle * max(0, easiest - peak)
-            - to_density * (T.border_density * border + T.contrast * contrast)
+            - T.border_density * G.to_density * border
+            - T.contrast * G.contrast(a, b)
         )
         links = weight * closeness + far[np.ix_(*pair)].sum()
         return links / (len(a) ** T.smaller_mass * len(b) ** T.larger_mass)
@@ -162,6 +171,7 @@ def separation(G, a, b, girth):
         return light
     if girth > 0 and G.d < T.thin_dimensions:
         light = min(light, max(np.log(T.neck_share * girth / weight), -T.most_neck_doubt))
+    light += T.contrast_votes * G.contrast(a, b)
     modular = np.log(T.resolution * volume[a].sum() * volume[b].sum() / volume.sum() / weight)
     valley = min(G.d, T.most_dimensions) * (
         border - max(G.sparsity[a].mean(), G.sparsity[b].mean())
@@ -195,4 +205,4 @@ def cluster(D):
     drops = np.diff(np.minimum.accumulate(np.log(scores)[::-1])[::-1]) * trust
     votes = np.cumsum(T.most_votes * np.tanh(np.array(separations) / T.most_votes))
     votes[:-1] += T.votes_per_drop * min(1, 2 / G.d) * np.minimum(drops, T.most_drop)
-    return levels, np.array(scores), 1 + np.argmax([T.head_start, *votes])
+    return levels, np.array(scores), 1 + np.argmax([T.head_start * min(1, 2 / G.d) ** 0.5, *votes])

@@ -18,6 +18,8 @@ pub struct Density {
     pub sparsity: Vec<f32>,
     /// How many dimensions the objects fill around a typical vertex; at least 1.
     pub dimension: f64,
+    /// What turns a difference in sparsity into the logarithm of a ratio of densities.
+    pub to_density: f64,
     /// How many neighbours "the nearest few" are.
     pub k: usize,
     /// The rows that a typical vertex stands for.
@@ -52,10 +54,12 @@ impl Density {
         let (spacing, fills): (Vec<f64>, Vec<f32>) = vertices(lists).map(measure).unzip();
         let per_spacing = quantile(spacing.iter().copied(), 0.5).recip();
         let in_units = |&own: &f64| if own.is_nan() { 1.0 } else { bounded(own * per_spacing) };
+        let dimension = dimension(&fills);
         let mut density = Self {
             spacing: spacing.par_iter().with_min_len(TASK_ROWS).map(in_units).collect(),
             sparsity: Vec::new(),
-            dimension: dimension(&fills),
+            dimension,
+            to_density: dimension.min(tuning.most_dimensions * tuning.most_dimensions / dimension),
             k,
             unit_mass: quantile(rows.iter().copied(), 0.5),
             rows,

@@ -35,7 +35,9 @@ pub fn suggest(
     dimension: f64,
     tuning: &Tuning,
 ) -> Vec<(usize, f64)> {
-    let votes = votes(history, dimension, tuning);
+    let mut votes = votes(history, dimension, tuning);
+    // A single cluster is no view of anything.
+    votes[0] = f64::NEG_INFINITY;
     let steps = (tuning.most_votes / BIAS_STEP) as usize;
     let winners = [1.0, -1.0].map(|sign| {
         Vec::from_iter((1..=steps).map(|step| winner(&votes, sign * step as f64 * BIAS_STEP)))
@@ -74,26 +76,28 @@ fn winner(votes: &[f64], bias: f64) -> usize {
 /// The votes for 1, 2, ... clusters.
 fn votes(history: &History, dimension: f64, tuning: &Tuning) -> Vec<f64> {
     let trust = (3.0 * (dimension - 1.0)).clamp(tuning.line_trust, 1.0);
-    // In many dimensions there are drops between all the coarse levels, and they say less.
-    let per_drop = tuning.votes_per_drop * (2.0 / dimension).min(1.0);
-    // From the finest level up, and relative to it.
-    let mut votes = vec![0.0];
-    let (mut running, mut lowest) = (0.0, f64::INFINITY);
-    for merge in &history.judged {
-        let score = merge.verdict.log_score;
-        if score < lowest && (lowest.is_finite() || score.is_infinite()) {
-            *votes.last_mut().expect("there is a level") +=
-                per_drop * (trust * (lowest - score)).min(tuning.most_drop);
-        }
+    // The more dimensions, the less chance moves a border's weight, and the less a drop says.
+    let fading = (2.0 / dimension).min(1.0);
+    let per_drop = tuning.votes_per_drop * fading;
+    // From the finest level up.
+    let (mut drops, mut lowest) = (Vec::new(), f64::INFINITY);
+    for score in history.judged.iter().map(|merge| merge.verdict.log_score) {
+        let is_drop = score < lowest && (lowest.is_finite() || score.is_infinite());
+        drops.push(if is_drop { (trust * (lowest - score)).min(tuning.most_drop) } else { 0.0 });
         lowest = lowest.min(score);
-        running -= tuning.most_votes * libm::tanh(separation(merge) / tuning.most_votes);
-        votes.push(running);
     }
-    votes.reverse();
+    let mut bonuses = vec![0.0];
+    bonuses.extend(drops.iter().rev().map(|drop| per_drop * drop));
     // Apart from its unconnected pieces, the data may have no structure.
-    let is_unconnected = |merge: &&Judged| separation(merge) == f64::INFINITY;
-    votes[history.judged.iter().rev().take_while(is_unconnected).count()] += tuning.head_start;
-    votes
+    let splits = history.judged.iter().rev().map(separation);
+    let unconnected = splits.clone().take_while(|&split| split == f64::INFINITY).count();
+    bonuses[unconnected] = f64::max(bonuses[unconnected], tuning.head_start * fading.sqrt());
+
+    let totals = splits.scan(0.0, |total, split| {
+        *total += tuning.most_votes * libm::tanh(split / tuning.most_votes);
+        Some(*total)
+    });
+    std::iter::once(0.0).chain(totals).zip(bonuses).map(|(total, bonus)| total + bonus).collect()
 }
 
 /// Above 0 if the two sides of a merge look distinct.

@@ -115,29 +115,31 @@ tuning! {
     // Choosing a level.
 
     /// The resolution of modularity, which says how fine a level may be.
-    resolution = 0.38;
+    resolution = 0.36;
     /// A cut through one cluster weighs at least this much for the surface of its smaller side.
-    usual_cut = 0.33;
+    usual_cut = 0.25;
     /// A light border may be chance, so each is taken to weigh this much more.
-    chance = 1.4;
+    chance = 0.8;
     /// A border counts as lighter by this power of the fall in density at it.
-    valley_votes = 0.87;
+    valley_votes = 0.9;
+    /// Likewise by this power of the ratio of its sides' densities, if they are of one size.
+    contrast_votes = 1.3;
     /// A neck is under this share of the heaviest border inside its thinner side.
-    neck_share = 0.24;
+    neck_share = 0.2;
     /// The lack of a neck counts against a split by no more than this, so a valley can outweigh it.
-    most_neck_doubt = 0.32;
+    most_neck_doubt = 0.45;
     /// Only below this many dimensions does one border between parts span a cluster's whole girth.
     thin_dimensions = 3.3;
     /// No split has more votes than this, however sure it is.
     most_votes = 7.0;
     /// The votes that a level gains in a plane when the scores drop by a factor of e.
-    votes_per_drop = 2.5;
+    votes_per_drop = 1.5;
     /// A larger drop says no more, and the drop to clusters with no edge between them is infinite.
-    most_drop = 3.2;
+    most_drop = 4.9;
     /// On a line one chance gap is a whole border, so drops count only this much.
-    line_trust = 0.19;
+    line_trust = 0.18;
     /// The votes for splitting only what no edge connects. Chance splits must not reach them.
-    head_start = 3.4;
+    head_start = 3.2;
     /// The coarse and the fine suggestion take this many votes from each split, or add them.
     view_bias = 1.0;
     /// Suggestions differ in their numbers of clusters by at least this factor.

@@ -62,7 +62,7 @@ pub fn merge(
     let mut survey = Survey::new(&graph, &parts.groups, run)?;
     far::link_parts(&mut survey, sample, &parts.groups, params)?;
     far::bridge_small_components(&mut survey, sample, &parts.groups, least, run)?;
-    let mut joins = score::merge_all(survey, least, sample.density.dimension, tuning, run)?;
+    let mut joins = score::merge_all(survey, least, sample.density.to_density, tuning, run)?;
 
     let redrawn = borders::redraw(&graph, &parts.groups, &joins, least, tuning, run)?;
     separation::judge(&mut joins, &graph, &redrawn, tuning, run)?;

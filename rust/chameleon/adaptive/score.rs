@@ -25,12 +25,11 @@ pub struct Join {
 pub fn merge_all(
     survey: Survey,
     least: Least,
-    dimension: f64,
+    to_density: f64,
     tuning: &Tuning,
     run: &Run,
 ) -> Result<Vec<Join>> {
     let (bodies, clusters) = survey.into_clusters();
-    let to_density = dimension.min(tuning.most_dimensions * tuning.most_dimensions / dimension);
     let mut rule = Adaptive { clusters, bodies, least, to_density, tuning, joins: Vec::new() };
     rule.attach_strays(run)?;
     greedy::merge_all(&mut rule, run)?;
@@ -41,7 +40,6 @@ struct Adaptive<'a> {
     clusters: Clusters<Border>,
     bodies: Vec<Body>,
     least: Least,
-    /// What turns a sparsity into minus the logarithm of a density.
     to_density: f64,
     tuning: &'a Tuning,
     joins: Vec<Join>,
@@ -84,18 +82,13 @@ impl Adaptive<'_> {
     /// How nearly the density stays the same from one cluster, across the border, into the other.
     fn log_closeness(&self, a: &Body, b: &Body, border: &Border) -> f64 {
         let tuning = self.tuning;
-        let contact = (border.affinity + tuning.gap_chance)
-            / (tuning.gap_affinity * border.weight + tuning.gap_chance);
-        let gap = if contact < 1.0 { -libm::log(contact) } else { 0.0 };
         let valley = (border.sparsity() - a.sparsity().max(b.sparsity())).max(0.0);
         let saddle = (border.saddle - a.peak.max(b.peak)).max(0.0);
-        let share = a.mass / (a.mass + b.mass);
-        let contrast = 4.0 * share * (1.0 - share) * (a.sparsity() - b.sparsity()).abs();
-        -tuning.gap * gap
+        -tuning.gap * border.gap(tuning)
             - tuning.valley * valley
             - tuning.saddle * saddle
             - self.to_density
-                * (tuning.border_density * border.sparsity() + tuning.contrast * contrast)
+                * (tuning.border_density * border.sparsity() + tuning.contrast * a.contrast(b))
     }
 
     fn has_small(&self, pair: [usize; 2]) -> bool {

@@ -7,6 +7,7 @@ use super::graph::RankGraph;
 use super::score::Join;
 use super::survey::{Body, Border, Survey};
 use crate::Result;
+use crate::chameleon::density::Density;
 use crate::chameleon::tuning::Tuning;
 use crate::runtime::Run;
 
@@ -28,7 +29,7 @@ pub fn judge(
     let (bodies, mut clusters) = Survey::new(graph, &redrawn.cells, run)?.into_clusters();
     let mut sides: Vec<Side> = bodies.iter().map(|&body| Side { body, girth: 0.0 }).collect();
     let volume = bodies.iter().map(|body| body.volume).sum();
-    let test = Test { tuning, dimension: graph.density.dimension, volume };
+    let test = Test { tuning, density: graph.density, volume };
     for Join { sides: parts, judged } in joins {
         let Some(judged) = judged else { continue };
         let [kept, gone] = parts.map(|part| redrawn.cell_of_part[part as usize] as usize);
@@ -47,7 +48,7 @@ pub fn judge(
 
 struct Test<'a> {
     tuning: &'a Tuning,
-    dimension: f64,
+    density: &'a Density,
     /// That of the whole graph.
     volume: f64,
 }
@@ -61,21 +62,24 @@ impl Test<'_> {
         }
         // Newman and Girvan's null model: edges placed at random.
         let expected = self.tuning.resolution * a.body.volume * b.body.volume / self.volume;
-        let valley = self.dimension.min(self.tuning.most_dimensions)
+        let valley = self.density.dimension.min(self.tuning.most_dimensions)
             * (border.sparsity() - a.body.sparsity().max(b.body.sparsity()));
-        lightness.min(libm::log(expected / border.weight)) + self.tuning.valley_votes * valley
+        let contrast =
+            self.tuning.contrast_votes * self.density.to_density * a.body.contrast(&b.body);
+        (lightness + contrast).min(libm::log(expected / border.weight))
+            + self.tuning.valley_votes * valley
     }
 
     /// Above 0 if a border is lighter than a cut through one cluster would be.
     fn against_one_cluster(&self, [a, b]: [Side; 2], border: &Border) -> f64 {
         let (tuning, small) = (self.tuning, if a.body.mass <= b.body.mass { a } else { b }.body);
         let vertices = a.body.vertices.min(b.body.vertices) as f64;
-        let surface = small.volume * libm::pow(vertices, -self.dimension.recip());
+        let surface = small.volume * libm::pow(vertices, -self.density.dimension.recip());
         let lightness = libm::log(tuning.usual_cut * surface / (border.weight + tuning.chance));
         // Every cut across a long thin shape is light for its surface, so it must also be a neck.
         // A cluster of one part has no girth yet.
         let girth = a.girth.min(b.girth);
-        if girth == 0.0 || self.dimension >= tuning.thin_dimensions {
+        if girth == 0.0 || self.density.dimension >= tuning.thin_dimensions {
             return lightness;
         }
         let neck = libm::log(tuning.neck_share * girth / border.weight);

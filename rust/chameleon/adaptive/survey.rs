@@ -9,6 +9,7 @@ use super::graph::RankGraph;
 use crate::Result;
 use crate::chameleon::clusters::{Clusters, Link};
 use crate::chameleon::history::Node;
+use crate::chameleon::tuning::Tuning;
 use crate::graph::Groups;
 use crate::runtime::Run;
 
@@ -31,6 +32,12 @@ impl Body {
     /// The mean over its rows.
     pub fn sparsity(&self) -> f64 {
         self.sparsity_sum / self.mass
+    }
+
+    /// How unlike the sparsities of two clusters are. A fringe beside its core hardly counts.
+    pub fn contrast(&self, other: &Self) -> f64 {
+        let share = self.mass / (self.mass + other.mass);
+        4.0 * share * (1.0 - share) * (self.sparsity() - other.sparsity()).abs()
     }
 }
 
@@ -64,6 +71,13 @@ impl Border {
     /// The mean over the edges, weighted by their affinity.
     pub fn sparsity(&self) -> f64 {
         self.sparsity_sum / self.affinity
+    }
+
+    /// Above 0 if it lacks short edges: the logarithm of how far its affinity falls short.
+    pub fn gap(&self, tuning: &Tuning) -> f64 {
+        let usual = tuning.gap_affinity * self.weight + tuning.gap_chance;
+        let lack = usual / (self.affinity + tuning.gap_chance);
+        if lack > 1.0 { libm::log(lack) } else { 0.0 }
     }
 }
 
