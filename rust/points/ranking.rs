@@ -74,7 +74,12 @@ fn sort_by_comparing(rows: &Rows, items: &mut [u64], first_column: usize) {
         let mut columns = (first_column..rows.columns()).map(|c| key(a, c).cmp(&key(b, c)));
         columns.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
     };
-    items.sort_unstable_by(|&a, &b| compare(a, b).then(a.cmp(&b)));
+    let order = |&a: &u64, &b: &u64| compare(a, b).then(a.cmp(&b));
+    if items.len() < PARALLEL_RUN {
+        items.sort_unstable_by(order);
+    } else {
+        items.par_sort_unstable_by(order);
+    }
     for place in (1..items.len()).rev() {
         if compare(items[place - 1], items[place]).is_eq() {
             items[place] |= COPY;

@@ -156,11 +156,19 @@ impl<'a> Rows<'a> {
         let Some(scales) = &self.to_unit_length else { return self.matrix.row(row, scratch) };
         let (scale, columns) = (scales[row], self.columns());
         let scratch = &mut scratch[..columns];
-        with_values!(&self.matrix.values, values => {
-            for (unit, &value) in scratch.iter_mut().zip(&values[row * columns..]) {
-                *unit = scale.apply(value.into());
+        match &self.matrix.values {
+            Values::F32(values) => {
+                let apply = scale.for_singles();
+                for (unit, &value) in scratch.iter_mut().zip(&values[row * columns..]) {
+                    *unit = apply(value);
+                }
             }
-        });
+            Values::F64(values) => {
+                for (unit, &value) in scratch.iter_mut().zip(&values[row * columns..]) {
+                    *unit = scale.apply(value);
+                }
+            }
+        }
         scratch
     }
 

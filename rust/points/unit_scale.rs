@@ -55,4 +55,31 @@ impl UnitScale {
     pub fn apply(self, value: f64) -> f64 {
         value / self.largest * self.factor
     }
+
+    /// [`Self::apply`] for a row of `f32`, with the same bits but several times as fast.
+    ///
+    /// The reciprocal is split so that its high part multiplies exactly. The sum is then within
+    /// 2^-80 of the quotient, and no quotient of two `f32` lies within 2^-78 of a rounding boundary.
+    #[inline(always)]
+    pub fn for_singles(self) -> impl Fn(f32) -> f64 {
+        let high = f64::from_bits(self.largest.recip().to_bits() >> 24 << 24);
+        let low = (1.0 - high * self.largest) / self.largest;
+        move |value| (f64::from(value) * high + f64::from(value) * low) * self.factor
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::runtime::Random;
+
+    #[test]
+    fn singles_get_the_bits_of_a_division() {
+        let mut random = Random::new(0);
+        let mut single = || f32::from_bits(1 + random.below(0x7f7f_ffff) as u32);
+        for _ in 0..1_000_000 {
+            let (value, scale) = (-single(), UnitScale { largest: single().into(), factor: 1.0 });
+            assert_eq!(scale.for_singles()(value), scale.apply(value.into()));
+        }
+    }
 }
