@@ -180,3 +180,24 @@ def test_far_clusters_in_many_columns(spread, offset):
     ties = {"rank": brute_force.ranks(X), "ties_are_exact": True}
     to_queries = brute_force.distances(queries, X)
     check_lists(gw.knn(X, 8, queries), to_queries, 8, "euclidean", **ties, skip_self=False)
+
+
+@pytest.mark.parametrize("spread", [1e-13, 1e-9, 1e-5, 1e-2])
+@pytest.mark.parametrize("on_a_line", [False, True])
+def test_far_groups_in_many_columns_have_the_tree_that_prim_finds(spread, on_a_line):
+    rng = np.random.default_rng(0)
+    centres = np.outer(range(7), np.eye(30)[0]) if on_a_line else rng.normal(size=(7, 30))
+    X = centres[np.arange(2800) % 7] + spread * rng.normal(size=(2800, 30))
+    assert_array_equal(gw.mst(X).edges, gw.mst(X, algorithm="prim").edges)
+    queries = X[::7] + 0.4 * np.eye(30)[0]
+    nearest = np.sort(gw.distance_matrix(queries, X))[:, :3]
+    assert_array_equal(gw.knn(X, 3, queries).distances, nearest)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+def test_rows_of_nearly_all_zeros_have_the_distances_of_the_matrix(metric):
+    rng = np.random.default_rng(0)
+    X = np.zeros((600, 203))
+    np.put_along_axis(X, rng.integers(203, size=(600, 3)), rng.random((600, 3)), axis=1)
+    nearest = np.sort(gw.distance_matrix(X, X, metric=metric))[:, 1:41]
+    assert_array_equal(gw.knn(X, 40, metric=metric).distances, nearest)

@@ -3,9 +3,9 @@
 //! In many columns a block's radius says little, because a point reaches only a small share of it
 //! in any one direction. No two points are nearer than their shadows.
 
+use super::Goal;
 use super::blocks::Block;
 use super::plane::Plane;
-use super::{Goal, MARGIN};
 use crate::distance::Points;
 use crate::runtime::simd::vectorized;
 
@@ -14,6 +14,8 @@ pub struct Axis {
     plane: Plane,
     /// The distance between the centres, which is the unit of [`Plane::side`].
     gap: f64,
+    /// Covers the rounding of a shadow or a key. Any more would hide the spread of a tight group.
+    margin: f64,
     /// The foremost shadow of a query, and the farthest that any query's bound reaches.
     front: f64,
     reach: f64,
@@ -27,12 +29,14 @@ impl Axis {
     ) -> Self {
         let gap = block.distance_to(&other.center);
         let plane = vectorized!(simd => Plane::between(simd, &block.center, &other.center));
-        let mut axis = Self { plane, gap, front: f64::NEG_INFINITY, reach: f64::NEG_INFINITY };
-        let slack = (MARGIN - 1.0) * (gap + block.radius + other.radius);
+        let margin = 1.0 + 4.0 * (queries.columns() + 8) as f64 * f64::EPSILON;
+        let mut axis =
+            Self { plane, gap, margin, front: f64::NEG_INFINITY, reach: f64::NEG_INFINITY };
+        let slack = (margin - 1.0) * (gap + block.radius + other.radius);
         for (shadow, &rank) in axis.shadows(queries, members).into_iter().zip(members) {
             // The root of a negative bound is NaN, which `max` ignores.
             axis.front = axis.front.max(shadow + slack);
-            axis.reach = axis.reach.max(shadow + slack + goal.bound(rank).sqrt() * MARGIN);
+            axis.reach = axis.reach.max(shadow + slack + goal.bound(rank).sqrt() * margin);
         }
         axis
     }
@@ -41,7 +45,7 @@ impl Axis {
     pub fn sift(&self, points: Points, candidates: &mut Vec<u32>, bound: impl Fn(u32) -> f64) {
         let mut shadows = self.shadows(points, candidates).into_iter();
         candidates.retain(|&rank| {
-            let reach = self.reach.max(self.front + bound(rank).sqrt() * MARGIN);
+            let reach = self.reach.max(self.front + bound(rank).sqrt() * self.margin);
             shadows.next().is_some_and(|shadow| shadow <= reach)
         });
     }

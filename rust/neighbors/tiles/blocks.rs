@@ -192,7 +192,10 @@ fn split(points: Points, members: &mut [u32], plane: &Plane, run: &Run) -> Resul
     let round = ((natural + ROUND_SIZE / 2) / ROUND_SIZE * ROUND_SIZE).min(n - least);
     let by_side = |&(side, rank): &(f64, u32)| (ordered_bits(side), rank);
     let (_, &mut (side_at_round, _), _) = sides.select_nth_unstable_by_key(round, by_side);
-    let crosses_a_gap = side_at_round.abs() > plane.side_of_means / 2.0;
+    // Among many far groups, a gap shows only as many points on almost the same spot beyond it.
+    let is_alongside = |(side, _): &&(f64, u32)| (side / side_at_round - 1.0).abs() < 1e-2;
+    let crosses_a_gap = side_at_round.abs() > plane.side_of_means / 2.0
+        || sides.iter().filter(is_alongside).count() >= ROUND_SIZE / 4;
     if crosses_a_gap {
         sides.select_nth_unstable_by_key(natural, by_side);
     }

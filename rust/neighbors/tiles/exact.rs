@@ -71,7 +71,7 @@ impl Tiles<'_> {
     pub fn pairs_per_point(&self, k: usize) -> Result<usize> {
         let (points, blocks) = (self.points, &self.blocks.list);
         let lists = Shortlists::new(points.len(), k)?;
-        let sampled = blocks.par_iter().step_by(blocks.len().div_ceil(16));
+        let sampled = blocks.par_iter().step_by(blocks.len().div_ceil(8));
         let count = sampled.len();
         let in_reach = sampled.map(|block| {
             let mut panel =

@@ -107,7 +107,7 @@ impl<'a> Tiles<'a> {
         Blocks::build(self.points, ranks, Shape::exact(self.points), run).map(Cow::Owned)
     }
 
-    fn with_vertex(&self, neighbor: Neighbor) -> Neighbor {
+    pub fn with_vertex(&self, neighbor: Neighbor) -> Neighbor {
         Neighbor { vertex: self.vertex_of_rank[neighbor.rank as usize], ..neighbor }
     }
 

@@ -37,8 +37,10 @@ impl Words {
 }
 
 /// Rounds rows around one block. Norms and limits are halved, which saves doubling every product.
-pub struct Rounder<'a> {
-    center: &'a [f64],
+pub struct Rounder {
+    center: Vec<f64>,
+    /// The part of every key that the estimates leave out.
+    omitted: f64,
     /// A power of two that brings the block's radius near 1.
     scale: f64,
     /// The share of `h` by which an estimate may be off.
@@ -49,18 +51,30 @@ pub struct Rounder<'a> {
     squares: f32,
 }
 
-impl<'a> Rounder<'a> {
-    pub fn new(block: &'a Block) -> Self {
+impl Rounder {
+    pub fn new(block: &Block) -> Self {
         let columns = block.center.len();
         let moved = 0.51 * (columns as f32).sqrt() / LENGTH;
         Self {
-            center: &block.center,
+            center: block.center.clone(),
+            omitted: 0.0,
             scale: libm::scalbn(1.0, -libm::frexp(block.radius).1.max(-500)),
             error: (columns + 8) as f32 * f32::EPSILON + 2.0 * moved + moved * moved,
             wide: vec![0.0; columns],
             centered: vec![Default::default(); columns.div_ceil(2 * WIDTH)],
             squares: 0.0,
         }
+    }
+
+    /// Centres the rows to come elsewhere, and takes `omitted` off their bounds.
+    pub fn move_to(&mut self, center: &[f64], omitted: f64) {
+        self.center.copy_from_slice(center);
+        self.omitted = omitted;
+    }
+
+    /// A term of half a key in the rounded rows' units, less what `f32` sums can add to it.
+    pub fn lowered(&self, term: f64) -> f32 {
+        ((term - 1e-6 * term.abs()) * self.scale * self.scale) as f32
     }
 
     /// How many [`Words`] a rounded row fills.
@@ -71,7 +85,7 @@ impl<'a> Rounder<'a> {
     /// Takes up a row, and returns half its squared norm less its share of the error.
     #[inline(always)]
     pub fn center<S: Simd>(&mut self, simd: S, points: Points, rank: u32) -> f32 {
-        let row = points.row(rank, &mut self.wide).iter().zip(self.center);
+        let row = points.row(rank, &mut self.wide).iter().zip(&self.center);
         let centered = self.centered.as_flattened_mut().as_flattened_mut();
         for (centered, (value, center)) in centered.iter_mut().zip(row) {
             *centered = ((value - center) * self.scale) as f32;
@@ -112,7 +126,8 @@ impl<'a> Rounder<'a> {
     /// Half of a bound on keys, in the rounded rows' units, and rounded up.
     #[inline(always)]
     pub fn half_limit(&self, bound: f64) -> f32 {
-        Self::raise((bound * self.scale * self.scale * 0.500_001) as f32)
+        let rest = (bound - self.omitted) * self.scale * self.scale;
+        Self::raise((rest * 0.500_001).max(rest * 0.499_999) as f32)
     }
 
     /// A limit that neither underflow nor overflow can cross.

@@ -57,8 +57,10 @@ impl Task<'_> {
         self.candidates.extend(ranks.iter().filter(|&&rank| wanted(rank) && is_here(rank)));
         if let Some(home) = home {
             self.panel.sift(&mut self.candidates, home, pairing);
+            self.panel.screen_from(home, &self.candidates, pairing);
+        } else {
+            self.panel.screen(&self.candidates, pairing);
         }
-        self.panel.screen(&self.candidates, pairing);
         self.run.check()
     }
 }

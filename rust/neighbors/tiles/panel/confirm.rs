@@ -2,6 +2,7 @@
 
 use fearless_simd::prelude::*;
 
+use super::thin::ThinRow;
 use super::{Candidate, Pairing, Panel};
 use crate::distance::kernel::{Squares, pair_key};
 use crate::neighbors::tiles::rounding::WIDTH;
@@ -35,14 +36,24 @@ impl Panel<'_> {
     #[inline(always)]
     pub(super) fn confirm<S: Simd>(&mut self, simd: S, pairing: Pairing) {
         let [for_query, for_candidate] = &mut self.scratch;
+        let mut thin_candidates: Vec<(u32, ThinRow)> = Vec::new();
         for (next, &[place, candidate]) in self.passed.iter().enumerate() {
-            if let Some(&[ahead, _]) = self.passed.get(next + 2) {
-                self.queries.prefetch(self.members[ahead as usize]);
-            }
             let (place, query) = (place as usize, self.members[place as usize]);
-            let rows =
-                (self.queries.row(query, for_query), self.points.row(candidate, for_candidate));
-            let key = pair_key::<S, Squares>(simd, rows.0, rows.1);
+            let key = if let Some(thin_queries) = &self.thin_queries {
+                let known = thin_candidates.iter().rposition(|&(rank, _)| rank == candidate);
+                if known.is_none() {
+                    let row = ThinRow::new(self.points.row(candidate, for_candidate));
+                    thin_candidates.push((candidate, row));
+                }
+                let (_, row) = &thin_candidates[known.unwrap_or(thin_candidates.len() - 1)];
+                thin_queries[place].key(simd, row)
+            } else {
+                if let Some(&[ahead, _]) = self.passed.get(next + 2) {
+                    self.queries.prefetch(self.members[ahead as usize]);
+                }
+                let row = self.queries.row(query, for_query);
+                pair_key::<S, Squares>(simd, row, self.points.row(candidate, for_candidate))
+            };
             if key <= self.goal.bound(query) {
                 self.goal.offer(query, candidate, key);
             }

@@ -1,10 +1,13 @@
 //! A block of queries that candidates are screened against, and then measured against.
 
 mod confirm;
+mod far;
 mod screen;
+mod thin;
 
 use bytemuck::Zeroable;
 
+use self::thin::ThinRow;
 use super::Goal;
 use super::axis::Axis;
 use super::blocks::Block;
@@ -56,7 +59,7 @@ pub struct Panel<'a> {
     members: &'a [u32],
     block: &'a Block,
     goal: &'a dyn Goal,
-    rounder: Rounder<'a>,
+    rounder: Rounder,
     /// The label that all the queries have, if they do.
     shared_label: Option<u32>,
     /// The rounded queries, by group and then by pair of columns.
@@ -68,8 +71,12 @@ pub struct Panel<'a> {
     batch: [Candidate; BATCH],
     /// The rounded rows of the batch.
     batch_rows: Vec<Words>,
+    /// What each candidate from a far block adds to its half norm. Empty for any other block.
+    lifts: Vec<f32>,
     /// Pairs that have passed, each as a query's place and a candidate's rank.
     passed: Vec<[u32; 2]>,
+    /// The queries without their zeros, if they have little else.
+    thin_queries: Option<Vec<ThinRow>>,
     scratch: [Vec<f64>; 2],
 }
 
@@ -96,7 +103,9 @@ impl<'a> Panel<'a> {
             loosest: f64::INFINITY,
             batch: Default::default(),
             batch_rows: vec![Words::zeroed(); BATCH * rounder.row_len()],
+            lifts: Vec::new(),
             passed: Vec::new(),
+            thin_queries: ThinRow::all(queries, members),
             scratch: [points.rows.scratch(), points.rows.scratch()],
             rounder,
         };

@@ -103,8 +103,9 @@ impl Panel<'_> {
                 let half_norm = self.rounder.center(simd, self.points, rank);
                 // The triangle inequality again, now for this one candidate.
                 let within = self.reach.max(self.block.radius + bound.sqrt());
-                if half_norm <= self.rounder.half_limit(within * within) {
-                    self.admit(simd, len, (rank, label), half_norm, bound);
+                let lift = self.lifts.get(place).copied();
+                if lift.is_some() || half_norm <= self.rounder.half_limit(within * within) {
+                    self.admit(simd, len, (rank, label), half_norm + lift.unwrap_or(0.0), bound);
                     len += 1;
                 }
             }
