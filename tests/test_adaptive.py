@@ -273,3 +273,12 @@ def test_the_chosen_level_seldom_cuts_a_thin_ring_into_arcs():
         ring = 8 * np.column_stack([np.cos(angle), np.sin(angle)]) + rng.normal(0, 0.3, (2000, 2))
         found.append(gw.chameleon(np.vstack([ring, rng.normal(size=(500, 2))])).n_clusters)
     assert found.count(2) >= 15
+
+
+def test_triples_that_all_list_one_hub_stay_whole():
+    rows = np.arange(6000)
+    first = rows // 3 * 3
+    indices = np.c_[first + (rows + 1) % 3, first + (rows + 2) % 3, np.where(rows < 3, 3, 0)]
+    labels = gw.chameleon(gw.Neighbors(indices, np.tile([1, 1.1, 1.2], (6000, 1))), 1500).labels
+    assert labels.max() == 1499
+    assert (labels == labels[first])[6:].all()

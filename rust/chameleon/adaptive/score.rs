@@ -124,6 +124,11 @@ impl Judge for Adaptive<'_> {
         self.total(pair, self.log_factors(pair, border))
     }
 
+    /// A small cluster loses its precedence as it grows.
+    fn tolerates_stale_scores(&self, hub: usize) -> bool {
+        self.bodies[hub].mass >= self.least.mass
+    }
+
     fn merge(&mut self, pair: [usize; 2], verdict: Verdict) -> Result<()> {
         self.join(pair, (!self.has_small(pair)).then_some(Judged { verdict, separation: None }));
         Ok(())
