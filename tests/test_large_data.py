@@ -1,11 +1,14 @@
 """Searching many embeddings: recall, exact distances, and files too large for memory."""
 
+import pickle
+
 import numpy as np
 import pytest
 import samples
 from scipy.spatial.distance import cdist
 
 import graftwood as gw
+from graftwood.sklearn import KNeighborsTransformer
 
 ROWS = 24_000
 
@@ -67,9 +70,39 @@ def test_clusters_are_as_good_as_with_exact_search(points):
 
 def test_search_stays_exact_where_that_is_cheap(points):
     X, _ = points
-    assert gw.knn(X, 5, exact="auto").exact
+    islands = X + np.float32(1000) * (np.arange(ROWS) % 40)[:, None]
+    assert gw.knn(islands, 5, exact="auto").exact
     assert gw.knn(X[:2000], 5, exact=False).exact
     assert gw.knn(X[:, :2], 5, exact=False).exact
+
+
+def test_auto_is_approximate_where_that_is_cheaper(points):
+    assert not gw.knn(points[0], 15, exact="auto").exact
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+def test_an_approximate_fit_predicts_almost_as_exact_search_would(points, metric):
+    X, new = points[0][2000:], points[0][100:2000]
+    result = gw.chameleon(X, 10, metric=metric, exact=False)
+    assert not result.exact
+    labels = result.predict(new)
+    assert (labels == result.labels[gw.knn(X, 1, new, metric=metric).indices[:, 0]]).mean() > 0.99
+    np.testing.assert_array_equal(result.predict(X), result.labels)
+    np.testing.assert_array_equal(result.membership(new).argmax(axis=1), labels)
+    np.testing.assert_array_equal(result.predict(new[::-7], n_jobs=1), labels[::-7])
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(result)).predict(new), labels)
+
+
+@pytest.mark.parametrize("kind", samples.MIXTURES)
+def test_new_rows_of_every_group_find_their_neighbours(kind):
+    X, groups = samples.mixture(kind, 22_000)
+    is_new = np.arange(len(X)) % 5 == 0
+    transformer = KNeighborsTransformer(9, exact=False).fit(X[~is_new])
+    found = transformer.transform(X[is_new]).data.reshape(-1, 10)
+    recalls = (found <= gw.knn(X[~is_new], 10, X[is_new]).distances[:, -1:]).mean(axis=1)
+    assert min(np.bincount(groups[is_new], recalls) / np.bincount(groups[is_new])) >= 0.85
+    again = pickle.loads(pickle.dumps(transformer)).transform(X[is_new][:50])
+    np.testing.assert_array_equal(again.data, found[:50].ravel())
 
 
 def test_data_without_structure_falls_back_on_exact_search():

@@ -45,7 +45,7 @@ def chameleon(
             label of the nearest one that has.
         noise: Whether to label outliers -1. No other row's label changes.
         exact: Whether the neighbour search must be exact. "auto" is approximate only where that
-            is many times faster.
+            should be faster.
         n_jobs: The number of threads. None is every core, or what `OMP_NUM_THREADS` allows.
         progress: True for a bar on standard error, or a function of (phase, fraction done).
 

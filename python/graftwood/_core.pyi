@@ -85,7 +85,9 @@ class Rounds:
 class Searcher:
     """An index for about `k` neighbours. It borrows `points`, so they must not change."""
 
-    def __new__(cls, points: _Points, metric: str, k: int, control: _Control) -> Searcher: ...
+    def __new__(
+        cls, points: _Points, metric: str, k: int, exact: bool | None, control: _Control
+    ) -> Searcher: ...
     def nearest(self, queries: _Points, k: int, control: _Control) -> tuple[_I64, _F64]: ...
 
 @final

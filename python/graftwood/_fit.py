@@ -11,6 +11,7 @@ from graftwood._arrays import as_rows, in_form_of
 from graftwood._checks import PRECOMPUTED
 from graftwood._control import Settings
 from graftwood._frames import column_names, in_order_of
+from graftwood._index import KeptIndex
 from graftwood._neighbors import Neighbors, nearest_columns
 from graftwood._rows import dense
 from graftwood._types import Doubles, Flags, Integers, Lists, Points, Table
@@ -135,7 +136,7 @@ class Fit:
         raise ValueError(f"{purpose} needs the points, but this result was saved with points=False")
 
     def nearest(self, X: Table | Neighbors, k: int, purpose: str, control: Settings) -> Lists:
-        """Up to `k` nearest voters of each new row, or as many as weigh `k`, found exactly."""
+        """Up to `k` nearest voters of each new row, or as many as weigh `k`."""
         indices, distances = self._nearest_voters(X, min(k, len(self.voters)), purpose, control)
         if self.weights is not None:
             nearer = self.weights[indices[:, :-1]].cumsum(axis=1)
@@ -163,12 +164,8 @@ class Fit:
         if self.votes is not None:
             indices, distances = self.among_voters._search(rows, k, control)
             return self.voters[indices], distances
-        points = self.points
-        if k not in self._searchers:
-            self._searchers[k] = _core.Searcher(points, self.metric, k, control)
-        return self._searchers[k].nearest(rows, k, control)
+        return self._index.nearest(rows, k, control)
 
     @cached_property
-    def _searchers(self) -> dict[int, _core.Searcher]:
-        """The index for each `k` asked so far. Building one takes far longer than a few queries."""
-        return {}
+    def _index(self) -> KeptIndex:
+        return KeptIndex(self.require_points("a search"), self.metric, self.exact)

@@ -9,13 +9,14 @@ from typing import Any, Literal, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from graftwood import _checks, _core
+from graftwood import _blanks, _checks, _core
 from graftwood._arrays import as_csr, as_data, as_points, as_rows, in_form_of, is_sparse, widened
 from graftwood._chameleon import chameleon
 from graftwood._clustering import Clustering
-from graftwood._control import Progress
+from graftwood._control import Control, Progress
 from graftwood._extras import needs_extra
 from graftwood._frames import column_names, in_order_of, is_frame
+from graftwood._index import KeptIndex
 from graftwood._neighbors import Neighbors, knn
 from graftwood._priority import priority_mst
 from graftwood._rules import Adaptive, Rule
@@ -246,7 +247,7 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _
         X = self._validated(X, reset=False)
         if is_frame(X):
             X = in_order_of(self._names, X, as_points(X))
-        found = self._search(self._row_length(), X)
+        found = self._query(X)
         graph = self._graph(found.indices, found.distances)
         if self._has_copies_of_training_rows(X, found):
             self._keep_distinct(graph, self._search(self._row_length() - 1, None))
@@ -278,6 +279,7 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _
             self._training = as_csr(X)
         else:
             self._training = as_data(X, self.metric, own=self.metric != _checks.PRECOMPUTED)
+        self._index = self._index_to_keep()
         self.n_samples_fit_ = self._n_features_out = X.shape[0]
 
     def _is_graph(self, X: Any) -> bool:
@@ -304,6 +306,24 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _
     def _row_length(self) -> int:
         mode = _checks.choice("mode", self.mode, ("distance", "connectivity"))
         return _checks.count("n_neighbors", self.n_neighbors) + (mode == "distance")
+
+    def _query(self, X: Any) -> Neighbors:
+        if self._index is not None:
+            rows = in_form_of(self._training, as_rows(X, "queries"))
+            with Control(self.n_jobs, self.progress) as control:
+                if _blanks.find(rows, self.metric, control) is None:
+                    nearest = self._index.nearest(rows, self._row_length(), control)
+                    return Neighbors._found(*nearest, exact=self.exact is True, of_queries=True)
+        return self._search(self._row_length(), X)
+
+    def _index_to_keep(self) -> KeptIndex | None:
+        """Given distances need none, and rows of zeros under cosine can be in none."""
+        if self.metric == _checks.PRECOMPUTED:
+            return None
+        metric, exact = _checks.metric(self.metric), _checks.exact(self.exact)
+        with Control(self.n_jobs, progress=False) as control:
+            has_blanks = _blanks.find(self._training, metric, control) is not None
+        return None if has_blanks else KeptIndex(self._training, metric, exact)
 
     def _search(self, k: int, queries: Any) -> Neighbors:
         return knn(

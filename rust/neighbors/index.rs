@@ -1,5 +1,6 @@
 //! Chooses how to search, from the work that each way would take on this data.
 
+use super::cost::Cost;
 use super::descent::Descent;
 use super::given::Given;
 use super::kd_tree::KdTree;
@@ -13,14 +14,12 @@ use crate::distance::{Points, Space};
 use crate::points::Distinct;
 use crate::runtime::Run;
 
-/// Up to this many columns a k-d tree always wins, and beyond the second it is not even tried.
+/// Up to this many columns a k-d tree always wins. Beyond the second it is not tried: it would
+/// copy the points, to save at best a fifth of the time.
 const TREE_COLUMNS: std::ops::RangeInclusive<usize> = 5..=24;
 
 /// With more columns than this, the error of the tiles' screen would let every pair through.
 const MAX_TILE_COLUMNS: usize = 1 << 20;
-
-/// How many times slower exact search must be for [`Search::Auto`] to give it up.
-const MANY_TIMES: usize = 5;
 
 /// Whether a search may miss neighbours to save time. Reported distances are always exact.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
@@ -28,19 +27,20 @@ pub enum Search {
     /// Every neighbour is found.
     #[default]
     Exact,
-    /// Approximate wherever that is faster, with at least 95% of the neighbours found.
+    /// Approximate unless the input is small or narrow, with at least 95% of the neighbours found.
     Approximate,
-    /// Approximate only where exact search would be many times slower.
+    /// Whichever of the two should be faster on this data.
     Auto,
 }
 
 impl Search {
-    /// Whether to go approximate, if exact search costs as much as screening `pairs` per point.
-    fn is_worthwhile(self, pairs: usize, k: usize) -> bool {
+    /// Whether to go approximate, if exact search costs `exact`.
+    fn prefers_descent(self, exact: usize, cost: Cost) -> bool {
         match self {
             Self::Exact => false,
-            Self::Approximate => pairs > Descent::cost(k),
-            Self::Auto => pairs > MANY_TIMES * Descent::cost(k),
+            Self::Approximate => exact > cost.descent(),
+            // A near tie goes to the exact answer.
+            Self::Auto => exact > cost.descent() + cost.descent() / 16,
         }
     }
 }
@@ -86,23 +86,30 @@ impl<'a> Index<'a> {
         if !(suits_tiles && points.metric.sums_squares() && k > 0) {
             return KdTree::build(points, run).map(Self::Tree);
         }
+        let cost = Cost { columns, k };
         if columns <= *TREE_COLUMNS.end() {
             let tree = KdTree::build(points, run)?;
             let measured = tree.points_measured_per_query(k);
-            if tree_beats_tiles(measured, points, k) && !search.is_worthwhile(measured, k) {
+            // Tiles screen each pair once and far faster, but skip less.
+            let (walk, pairs) = (cost.tree(measured), (points.len() / 2).min(4 * measured));
+            if walk <= cost.tiles(pairs) && !search.prefers_descent(walk, cost) {
                 return Ok(Self::Tree(tree));
             }
         }
-        if !search.is_worthwhile(points.len() / 2, k) {
+        let mut exact = cost.tiles(points.len() / 2);
+        if !search.prefers_descent(exact, cost) {
             return Tiles::build(points, run).map(Self::Tiles);
         }
-        if search == Search::Auto && !thinned_is_dear(points, k, run)? {
+        if search == Search::Approximate {
+            exact = exact.max(3 * cost.descent());
+        } else if !thinned_is_dear(points, cost, run)? {
             let tiles = Tiles::build(points, run)?;
-            if !search.is_worthwhile(tiles.pairs_per_point(k)?, k) {
+            exact = cost.tiles(tiles.pairs_per_point(k)?);
+            if !search.prefers_descent(exact, cost) {
                 return Ok(Self::Tiles(tiles));
             }
         }
-        Descent::build(points, k, run).map(Self::Descent)
+        Descent::build(points, k, exact, run).map(Self::Descent)
     }
 
     /// The rank of each vertex.
@@ -178,22 +185,12 @@ impl<'a> Index<'a> {
 /// Whether exact search is too dear for [`Search::Auto`] even on a small share of many points.
 ///
 /// More points only make it dearer, so this spares building tiles just to find that out.
-fn thinned_is_dear(points: Points, k: usize, run: &Run) -> Result<bool> {
-    let step = points.len() / (3 * MANY_TIMES * Descent::cost(k));
+fn thinned_is_dear(points: Points, cost: Cost, run: &Run) -> Result<bool> {
+    let step = cost.tiles(points.len() / 2) / (2 * cost.descent());
     if step < 2 {
         return Ok(false);
     }
     let distinct = points.distinct.only(&Vec::from_iter((0..points.len() as u32).step_by(step)));
     let tiles = Tiles::build(Points { distinct: &distinct, ..points }, run)?;
-    Ok(Search::Auto.is_worthwhile(tiles.pairs_per_point(k)?, k))
-}
-
-/// Compares rough processor cycles per query, given how many points the tree measures for one.
-fn tree_beats_tiles(measured: usize, points: Points, k: usize) -> bool {
-    let columns = points.columns();
-    let tree = measured * (columns + 4) / 5;
-    // Tiles screen each pair once and far faster, but skip less, and keep their lists slowly.
-    let screened = (points.len() / 2).min(4 * measured);
-    let tiles = screened * (columns + 8) / 22 + 800 * k;
-    tree <= tiles
+    Ok(Search::Auto.prefers_descent(cost.tiles(tiles.pairs_per_point(cost.k)?), cost))
 }

@@ -1,11 +1,13 @@
 //! Nearest neighbours by row number. Each distinct row is searched once, for all its copies.
 
+use super::descent::Navigator;
+use super::neighbor::Sink;
 use super::output::Output;
 use super::{Index, Neighbor, NeighborLists, Search, lists, vertex_of_rank};
 use crate::Result;
-use crate::distance::{Objects, Space};
+use crate::distance::{Objects, Points, Space};
 use crate::error::ensure;
-use crate::points::Coordinates;
+use crate::points::{Coordinates, Distinct};
 use crate::runtime::{Run, memory, tasks};
 
 /// The `k` nearest rows to each query, nearest first. Ties go by rank, and copies by row number.
@@ -107,6 +109,7 @@ pub fn knn_of_queries<'q>(
 pub struct Searcher<'a> {
     objects: &'a Objects<'a>,
     index: Index<'a>,
+    navigator: Option<Navigator<'a>>,
     first_rows: Vec<u32>,
 }
 
@@ -116,10 +119,29 @@ impl<'a> Searcher<'a> {
         let distinct = objects.distinct();
         let index =
             Index::build(&objects.space, distinct, k.min(distinct.len()), Search::Exact, run)?;
-        Ok(Self { objects, first_rows: distinct.first_rows_of(index.ranks()), index })
+        Ok(Self {
+            objects,
+            first_rows: distinct.first_rows_of(index.ranks()),
+            index,
+            navigator: None,
+        })
     }
 
-    /// What [`knn_of_queries`] returns.
+    /// Lets queries miss neighbours, if `search` would let the objects themselves. An object that
+    /// is asked for still finds itself.
+    pub fn allowing(mut self, search: Search, run: &Run) -> Result<Self> {
+        let (space, distinct) = (&self.objects.space, self.objects.distinct());
+        if search != Search::Exact
+            && matches!(self.index, Index::Tiles(_))
+            && let Index::Descent(descent) =
+                Index::build(space, distinct, Navigator::DEGREE, search, run)?
+        {
+            self.navigator = Navigator::build(descent, run)?;
+        }
+        Ok(self)
+    }
+
+    /// What [`knn_of_queries`] returns, unless [`Self::allowing`] says otherwise.
     pub fn nearest<'q>(
         &self,
         queries: impl Into<Coordinates<'q>>,
@@ -136,8 +158,29 @@ impl<'a> Searcher<'a> {
         let output =
             Output::new(&mut neighbors, space, distinct, (self.index.ranks(), &self.first_rows));
         let store = |query: usize, found: &[Neighbor]| output.store(query, &[], found);
-        self.index.search_queries(queries, k.min(distinct.len()), &store, run)?;
+        neighbors.exact = self.find(queries, k.min(distinct.len()), &store, run)?;
         Ok(neighbors)
+    }
+
+    /// Gives `sink` each query's `k` nearest vertices, and returns whether the search was exact.
+    fn find(&self, queries: &Space, k: usize, sink: Sink, run: &Run) -> Result<bool> {
+        let navigator = self.navigator.as_ref().filter(|_| k <= Navigator::MAX_K);
+        let every_row = Distinct::identity(queries.len());
+        let (Some(navigator), Index::Tiles(tiles), Some(queries)) =
+            (navigator, &self.index, queries.points(&every_row))
+        else {
+            return self.index.search_queries(queries, k, sink, run).map(|()| true);
+        };
+        let with_vertices = |query: usize, found: &[Neighbor]| {
+            sink(query, &Vec::from_iter(found.iter().map(|&found| tiles.with_vertex(found))));
+        };
+        let doubted = navigator.search(queries, k, &with_vertices, run)?;
+        if !doubted.is_empty() {
+            let queries = Points { distinct: &every_row.only(&doubted), ..queries };
+            let by_row = |nth: usize, found: &[Neighbor]| sink(doubted[nth] as usize, found);
+            tiles.search_queries(queries, k, &by_row, run)?;
+        }
+        Ok(false)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Nearest neighbours: by k-d tree, by tiled brute force, by NN-descent, by inverted file, or
 //! from given distances.
 
+mod cost;
 mod crowding;
 mod descent;
 mod given;

@@ -4,7 +4,7 @@ use numpy::prelude::*;
 use pyo3::prelude::*;
 use self_cell::self_cell;
 
-use super::arrays::{Array2, Points, table};
+use super::arrays::{Array2, Points, search, table};
 use super::execute::Control;
 use crate::distance::Objects;
 use crate::neighbors::Searcher as Index;
@@ -35,6 +35,7 @@ impl Searcher {
         points: Points<'_>,
         metric: &str,
         k: usize,
+        exact: Option<bool>,
         control: Control,
     ) -> PyResult<Self> {
         // SAFETY: the array stays alive in `_points`, NumPy moves no array that has a second
@@ -45,7 +46,7 @@ impl Searcher {
         let (metric, size) = (metric.parse()?, points.array().len());
         let indexed = control.execute(py, size, |run| {
             Indexed::try_new(Objects::points(matrix, metric, run)?, |objects| {
-                Index::new(objects, k, run)
+                Index::new(objects, k, run)?.allowing(search(exact), run)
             })
         })?;
         Ok(Self { indexed, size, _points: points.array().clone().into_any().unbind() })

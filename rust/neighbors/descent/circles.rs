@@ -6,10 +6,18 @@ use rayon::prelude::*;
 use super::join::{Circle, MAX_CIRCLE};
 use super::lists::{Entry, Lists};
 use crate::Result;
+use crate::runtime::tasks::TASK;
 use crate::runtime::{Run, memory};
 
 /// The most new members of a circle, and the most old ones. With its length, a side fills two cache lines.
 const SIDE: usize = MAX_CIRCLE / 2 - 1;
+
+/// A side takes no more from the vertex's own list, which leaves room for those that list it. A row
+/// that nobody lists has no other way into a circle.
+const OWN: usize = 16;
+
+/// Those that list a vertex within this many places have the first claim on that room.
+const NEAR: usize = 8;
 
 /// For each vertex, its old members and its new ones.
 pub struct Circles(Vec<[Side; 2]>);
@@ -41,25 +49,23 @@ impl Circles {
         memory::filled(vertices, Zeroable::zeroed()).map(Self)
     }
 
-    /// Draws every circle anew. Entries that find room in their own vertex's are new no longer.
+    /// Draws every circle anew. After that no entry is new.
     pub fn draw(&mut self, lists: &mut Lists, run: &Run) -> Result<()> {
         let len = lists.len;
         self.0.par_iter_mut().zip(lists.entries().par_chunks(len)).for_each(|(circle, list)| {
             circle.iter_mut().for_each(|side| side.len = 0);
             for entry in list.iter().filter(|entry| !entry.is_empty()) {
-                circle[usize::from(entry.is_new())].add(entry.vertex());
+                let side = &mut circle[usize::from(entry.is_new())];
+                if side.members().len() < OWN {
+                    side.add(entry.vertex());
+                }
             }
         });
         let add = |circle: &mut [Side; 2], lister, entry: Entry| {
             circle[usize::from(entry.is_new())].add(lister);
         };
         tell_the_listed(lists, &mut self.0, add, run)?;
-        lists.entries_mut().par_chunks_mut(len).for_each(|list| {
-            list.iter_mut()
-                .filter(|entry| entry.is_new())
-                .take(SIDE)
-                .for_each(|entry| entry.retire());
-        });
+        lists.entries_mut().par_iter_mut().with_min_len(TASK).for_each(Entry::retire);
         Ok(())
     }
 
@@ -82,7 +88,7 @@ impl Links {
         let mut listers = memory::filled(lists.entries().len() / lists.len, Side::zeroed())?;
         tell_the_listed(lists, &mut listers, |side, lister, _| side.add(lister), run)?;
         let welcome = listers.par_iter().enumerate().map(|(vertex, listers)| {
-            let has_room = lists.len + listers.members().len() <= SIDE;
+            let has_room = lists.len.min(OWN) + listers.members().len() <= SIDE;
             if has_room { f32::INFINITY } else { lists.bound(vertex as u32) }
         });
         Ok(Self { welcome: welcome.collect(), listers })
@@ -117,17 +123,19 @@ fn tell_the_listed<T: Send>(
     // has the same members for any number of threads.
     let share = n.div_ceil(rayon::current_num_threads());
     inboxes.par_chunks_mut(share).enumerate().try_for_each(|(thread, inboxes)| {
-        for (vertex, list) in (0..).zip(lists.entries().chunks(lists.len)) {
-            for &entry in list {
-                let listed = entry.vertex() as usize;
-                // Within its bound, the listed vertex lists this one too.
-                if let Some(inbox) = inboxes.get_mut(listed.wrapping_sub(thread * share))
-                    && entry.key() > bounds[listed]
-                {
-                    tell(inbox, vertex, entry);
+        for places in [0..NEAR, NEAR..lists.len] {
+            for (vertex, list) in (0..).zip(lists.entries().chunks(lists.len)) {
+                for &entry in &list[places.clone()] {
+                    let listed = entry.vertex() as usize;
+                    // Within its bound, the listed vertex lists this one too.
+                    if let Some(inbox) = inboxes.get_mut(listed.wrapping_sub(thread * share))
+                        && entry.key() > bounds[listed]
+                    {
+                        tell(inbox, vertex, entry);
+                    }
                 }
+                run.check()?;
             }
-            run.check()?;
         }
         Ok(())
     })

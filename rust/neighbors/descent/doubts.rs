@@ -12,10 +12,10 @@
 use rayon::prelude::*;
 
 use super::circles::Links;
-use super::lists::Lists;
+use super::lists::{Entry, Lists};
 use super::marks::Marks;
 use super::sample::{self, Sample};
-use super::sketch::Sketch;
+use super::sketch::{Scale, Sketch};
 use crate::Result;
 use crate::distance::Points;
 use crate::distance::kernel::{Squares, pair_key};
@@ -33,7 +33,7 @@ const BLUR: f32 = 0.4;
 const FEW_PATHS: (f64, f64) = (0.2, 2.2);
 
 /// A stranger's key to a neighbour is this many times the last in that neighbour's own list.
-const STRANGE: f32 = 4.0;
+pub const STRANGE: f32 = 4.0;
 
 /// An audit sorts lists into at most this many strata, and searches this many rows of each.
 const STRATA: usize = 8;
@@ -44,6 +44,15 @@ const FEW_LISTS: usize = 4 * STRATA * AUDITED;
 
 /// A stratum is trusted if its sample has this recall.
 const STRATUM_RECALL: f64 = 0.87;
+
+/// Whether rounding could have chosen the far half of a row's full `list`.
+pub fn is_within_noise(sketch: &Sketch, own: Scale, list: &[Entry]) -> bool {
+    let (middle, last) = (list[list.len() / 2 - 1], list[list.len() - 1]);
+    let is_clear =
+        sketch.noise(own, last.vertex(), last.key()) < BLUR * (last.key() - middle.key());
+    // Keys that overflowed are not clear either.
+    !is_clear
+}
 
 /// Lists of vertices, of which the first `k` entries are wanted.
 #[derive(Clone, Copy)]
@@ -62,10 +71,11 @@ impl Judge<'_> {
         if last.is_empty() {
             return true;
         }
-        let noise = self.sketch.noise([vertex, last.vertex()], last.key());
-        if noise < BLUR * (last.key() - middle.key()) {
+        let own = self.sketch.scales[vertex as usize];
+        if !is_within_noise(self.sketch, own, &list[..measured]) {
             return false;
         }
+        let noise = self.sketch.noise(own, last.vertex(), last.key());
         // On a lattice, half a list may tie, and then any choice among those is right.
         !(noise < last.key() / 16.0 && self.is_tie(vertex, [middle.vertex(), last.vertex()]))
     }

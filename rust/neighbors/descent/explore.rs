@@ -9,7 +9,6 @@ use bytemuck::Zeroable;
 use fearless_simd::prelude::*;
 use rayon::prelude::*;
 
-use super::COST_OF_A_PAIR;
 use super::circles::Links;
 use super::lists::{Entry, Line, Lists, insert};
 use super::marks::Marks;
@@ -23,6 +22,9 @@ const FIRST_STEPS: usize = 6;
 
 /// It ends when a doubling has replaced at most one in this many of the wanted entries.
 const SETTLED: usize = 8;
+
+/// A pair costs a search about this many times what it costs the tiles.
+const COST_OF_A_PAIR: usize = 10;
 
 /// Searches between two updates of the lists.
 const BATCH: usize = 1 << 14;
@@ -115,7 +117,8 @@ impl<'a> Explorer<'a> {
         self.fresh.extend(self.links.of(self.lists, via).filter(|&other| self.seen.insert(other)));
         self.fresh.iter().for_each(|&other| self.sketch.prefetch(other));
         for &other in &self.fresh {
-            let entry = Entry::new(self.sketch.key(simd, (vertex, &self.row), other), other);
+            let own = (self.sketch.scales[vertex as usize], self.row.as_slice());
+            let entry = Entry::new(self.sketch.key(simd, own, other), other);
             self.frontier.push(Reverse(entry));
             if bytemuck::cast_slice::<_, Entry>(list).last().is_some_and(|&last| entry < last) {
                 insert(simd, list, entry);

@@ -15,6 +15,9 @@ pub const LEAF: usize = 64;
 /// The most points in a subtree that is regrown.
 const REGROWN: usize = 8192;
 
+/// The most points from which a direction is found.
+const MEANS_SAMPLE: usize = 128;
+
 /// Fewer points than this are not worth a task of their own.
 const TASK: usize = 2048;
 
@@ -47,15 +50,13 @@ fn low_len(len: usize) -> usize {
     len.div_ceil(LEAF) / 2 * LEAF
 }
 
-/// Halves the items along the line through two of them, and goes on in each half.
+/// Halves the items, and goes on in each half.
 fn split(sketch: &Sketch, items: &mut [u64], mut random: Random, run: &Run) -> Result<()> {
     let len = items.len();
     if len <= LEAF {
         return Ok(());
     }
-    let first = random.below(len);
-    let ends = [first, (first + 1 + random.below(len - 1)) % len].map(|place| items[place] as u32);
-    let direction = vectorized!(simd => sketch.direction(simd, ends));
+    let direction = vectorized!(simd => direction(simd, sketch, items, &mut random));
     items.par_chunks_mut(TASK).try_for_each(|items| {
         vectorized!(simd => project(simd, sketch, &direction, items));
         run.check()
@@ -67,6 +68,21 @@ fn split(sketch: &Sketch, items: &mut [u64], mut random: Random, run: &Run) -> R
     let (low, high) = (|| split(sketch, low, for_low, run), || split(sketch, high, for_high, run));
     let (low, high) = if len < TASK { (low(), high()) } else { rayon::join(low, high) };
     low.and(high)
+}
+
+/// The line through two random items, turned by a step of 2-means on a sample. It then runs
+/// between groups of rows, where in many columns the first line is mostly noise.
+#[inline(always)]
+fn direction<S: Simd>(simd: S, sketch: &Sketch, items: &[u64], random: &mut Random) -> Vec<Wide> {
+    let first = random.below(items.len());
+    let second = (first + 1 + random.below(items.len() - 1)) % items.len();
+    let line = sketch.direction(simd, [&[items[first] as u32], &[items[second] as u32]]);
+    let drawn = (0..(items.len() / 8).min(MEANS_SAMPLE)).map(|_| items[random.below(items.len())]);
+    let mut sample: Vec<u64> = drawn.collect();
+    project(simd, sketch, &line, &mut sample);
+    sample.sort_unstable();
+    let sample: Vec<u32> = sample.into_iter().map(|item| item as u32).collect();
+    sketch.direction(simd, sample.split_at(sample.len() / 2).into())
 }
 
 #[inline(always)]

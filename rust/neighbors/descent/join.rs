@@ -1,7 +1,7 @@
 //! The local join: measures the pairs in small circles of vertices, and offers each to both ends.
 
 use bytemuck::Zeroable;
-use fearless_simd::{f32x16, i32x16, prelude::*, u32x16};
+use fearless_simd::{f32x16, i16x16, i32x8, i32x16, prelude::*, u32x16};
 use rayon::prelude::*;
 
 use super::lists::{Entry, LINE, Line, Lists, insert};
@@ -142,14 +142,18 @@ impl<'a> Join<'a> {
             self.units.as_flattened_mut()[place] = scale.unit;
             self.half_norms.as_flattened_mut()[place] = scale.half_norm;
         }
-        let mut ahead = next.new.iter().chain(next.old).take(next.new.len() * MAX_CIRCLE);
+        let mut ahead = [next.new, if next.new.is_empty() { &[] } else { next.old }];
         for first in (0..new).step_by(TILE) {
             for second in (first..len).step_by(TILE) {
-                ahead.by_ref().take(2).for_each(|&vertex| self.sketch.prefetch(vertex));
+                for side in &mut ahead {
+                    if let Some(&vertex) = side.split_off_first() {
+                        self.sketch.prefetch(vertex);
+                    }
+                }
                 self.multiply(simd, first, second);
             }
         }
-        ahead.for_each(|&vertex| self.sketch.prefetch(vertex));
+        ahead.into_iter().flatten().for_each(|&vertex| self.sketch.prefetch(vertex));
         for place in 0..len {
             self.offer(simd, place, if place < new { len } else { new }, offers);
         }
@@ -168,19 +172,14 @@ impl<'a> Join<'a> {
     /// Fills one square of the products, and its mirror image.
     #[inline(always)]
     fn multiply<S: Simd>(&mut self, simd: S, first: usize, second: usize) {
-        let row_len = self.sketch.row_len;
         let (these, those) = (self.tile(first), self.tile(second));
-        let mut sums = [[i32x16::splat(simd, 0); TILE]; TILE];
-        for part in 0..row_len {
-            for a in 0..TILE {
-                for b in 0..TILE {
-                    sums[a][b] +=
-                        these[a][part].load(simd).pairwise_dot_product(those[b][part].load(simd));
-                }
-            }
-        }
-        let [a, b, c, d] = sums;
-        let totals = fold([fold(a), fold(b), fold(c), fold(d)]).to_array();
+        let totals = if S::f32s::LEN == 16 {
+            products_at_once(simd, these, those)
+        } else {
+            let low = products_of_two(simd, [these[0], these[1]], those);
+            low.combine(products_of_two(simd, [these[2], these[3]], those))
+        };
+        let totals = totals.to_array();
         for offset in 0..TILE {
             let column = [
                 totals[offset],
@@ -226,6 +225,50 @@ impl<'a> Join<'a> {
             }
         }
     }
+}
+
+/// The products of four rows with four others. Only AVX-512 has the registers for that.
+#[inline(always)]
+fn products_at_once<S: Simd>(simd: S, these: [&[Wide]; TILE], those: [&[Wide]; TILE]) -> i32x16<S> {
+    let mut sums = [[i32x16::splat(simd, 0); TILE]; TILE];
+    for part in 0..these[0].len() {
+        for a in 0..TILE {
+            for b in 0..TILE {
+                sums[a][b] +=
+                    these[a][part].load(simd).pairwise_dot_product(those[b][part].load(simd));
+            }
+        }
+    }
+    let [a, b, c, d] = sums;
+    fold([fold(a), fold(b), fold(c), fold(d)])
+}
+
+/// The products of two rows with four others, in vectors of half the width.
+#[inline(always)]
+fn products_of_two<S: Simd>(simd: S, these: [&[Wide]; 2], those: [&[Wide]; TILE]) -> i32x8<S> {
+    let mut sums = [[i32x8::splat(simd, 0); TILE]; 2];
+    for part in 0..these[0].len() {
+        for half in 0..2 {
+            for b in 0..TILE {
+                let that = i16x16::load_array_ref(simd, those[b][part].half(half));
+                for a in 0..2 {
+                    let this = i16x16::load_array_ref(simd, these[a][part].half(half));
+                    sums[a][b] += this.pairwise_dot_product(that);
+                }
+            }
+        }
+    }
+    let [[a, b, c, d], [e, f, g, h]] = sums;
+    add_pairs(
+        add_pairs(add_pairs(a, b), add_pairs(c, d)),
+        add_pairs(add_pairs(e, f), add_pairs(g, h)),
+    )
+}
+
+#[inline(always)]
+fn add_pairs<S: Simd>(low: i32x8<S>, high: i32x8<S>) -> i32x8<S> {
+    let (even, odd) = low.deinterleave(high);
+    even + odd
 }
 
 /// Adds each four neighbouring lanes, so that each vector shrinks to a quarter of the result.

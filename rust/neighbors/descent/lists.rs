@@ -62,6 +62,10 @@ pub const LINE: usize = 8;
 #[repr(C, align(64))]
 pub struct Line([Entry; LINE]);
 
+impl Line {
+    pub const EMPTY: Self = Self([Entry::EMPTY; LINE]);
+}
+
 pub struct Lists {
     /// Places per vertex: whole lines.
     pub len: usize,
@@ -71,7 +75,7 @@ pub struct Lists {
 impl Lists {
     /// Empty lists with at least `len` places each.
     pub fn new(vertices: usize, len: usize) -> Result<Self> {
-        let lines = memory::filled(vertices * len.div_ceil(LINE), Line([Entry::EMPTY; LINE]))?;
+        let lines = memory::filled(vertices * len.div_ceil(LINE), Line::EMPTY)?;
         Ok(Self { len: len.next_multiple_of(LINE), lines })
     }
 

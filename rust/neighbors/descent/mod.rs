@@ -9,6 +9,7 @@
 //! The sample vouches only for the mean. So every list is then judged on its own, and those in
 //! doubt get a wider search of the graph, or an exact one.
 
+mod budget;
 mod circles;
 mod doubts;
 mod explore;
@@ -17,17 +18,23 @@ mod join;
 mod lists;
 mod marks;
 mod measure;
+mod navigator;
 mod sample;
 mod sketch;
 
+use std::mem::take;
+
 use rayon::prelude::*;
 
+use self::budget::Budget;
 use self::circles::{Circles, Links};
 use self::doubts::Judge;
 use self::join::{Circle, join_all};
 use self::lists::Lists;
+pub use self::navigator::Navigator;
 use self::sample::Sample;
 use self::sketch::Sketch;
+use super::cost::Cost;
 use super::neighbor::{Neighbor, Sink};
 use super::tiles;
 use super::vertex_of_rank;
@@ -40,8 +47,13 @@ use crate::runtime::tasks::{gather, select_below};
 /// Trees that seed the lists. Every other one is regrown from the one before.
 const TREES: u64 = 16;
 
-/// A pair costs about this many times what it costs the tiles.
-const COST_OF_A_PAIR: usize = 10;
+/// Half of them will do if they give this recall. A round then gains more than the rest would.
+const SEEDED: f64 = 0.7;
+
+/// About how many pairs a search joins for each point.
+pub fn usual_pairs(k: usize) -> usize {
+    TREES as usize * forest::LEAF / 2 + 24 * sample::measured(k)
+}
 
 /// Points ready for approximate search, with their vertices in the order of the first tree.
 pub struct Descent<'a> {
@@ -51,20 +63,17 @@ pub struct Descent<'a> {
     pub ranks: Vec<u32>,
     /// The rows by vertex. Neighbours' vertices are close together, and their ranks are not.
     by_vertex: Distinct,
+    /// The cost for each point at which exact search takes over.
+    limit: usize,
 }
 
 impl<'a> Descent<'a> {
-    /// About what a search costs for each point, in pairs that the tiles could screen instead.
-    pub fn cost(k: usize) -> usize {
-        COST_OF_A_PAIR * (TREES as usize * forest::LEAF / 2 + sample::measured(k).pow(2))
-    }
-
-    pub fn build(points: Points<'a>, k: usize, run: &Run) -> Result<Self> {
+    pub fn build(points: Points<'a>, k: usize, limit: usize, run: &Run) -> Result<Self> {
         let sample = Sample::random(points, k, run)?;
         let by_rank = Sketch::new(points, &sample, run)?;
         let ranks = forest::leaves(&by_rank, 0, run)?;
         let (sketch, by_vertex) = (by_rank.reordered(&ranks)?, points.distinct.only(&ranks));
-        Ok(Self { points, sample, sketch, ranks, by_vertex })
+        Ok(Self { points, sample, sketch, ranks, by_vertex, limit })
     }
 
     /// See [`Index::search_all`](super::Index::search_all). Data with no structure gets exact search.
@@ -127,10 +136,11 @@ impl<'a> Descent<'a> {
         Ok(is_doubted)
     }
 
-    /// Lists with enough recall, unless finding them would cost as much as an exact search.
+    /// Lists with enough recall, unless finding them would cost more than an exact search.
     fn descend(&self, k: usize, vertices: &[u32], run: &Run) -> Result<Option<Lists>> {
         let n = self.ranks.len();
         let mut lists = Lists::new(n, sample::measured(k))?;
+        let mut budget = Budget::new(Cost { columns: self.points.columns(), k }, self.limit);
         let mut pairs = 0;
         let mut order: Vec<u32> = (0..n as u32).collect();
         for seed in 0..TREES {
@@ -140,17 +150,26 @@ impl<'a> Descent<'a> {
                 _ => forest::regrown(&self.sketch, &order, seed, run)?,
             };
             pairs += self.seed(&mut lists, &order, run)?;
+            if [TREES / 4, TREES / 2, TREES].contains(&(seed + 1)) {
+                let recall = self.least_recall(&lists, k, vertices);
+                if !budget.allows_more(take(&mut pairs) / n, recall) {
+                    return Ok(None);
+                }
+                if recall >= SEEDED && seed >= TREES / 4 {
+                    break;
+                }
+            }
         }
-        let (mut circles, mut last_recall) = (Circles::new(n)?, 0.0);
+        let mut circles = Circles::new(n)?;
         for round in TREES.. {
             run.phase("neighbors", n);
             circles.draw(&mut lists, run)?;
             pairs += join_all(&self.sketch, &mut lists, n, |vertex| circles.of(vertex), run)?;
-            let recall = self.least_recall(&lists, k, vertices);
+            let (last_recall, recall) = (budget.recall, self.least_recall(&lists, k, vertices));
             if recall >= sample::RECALL && lists.all_hold(k) {
                 return Ok(Some(lists));
             }
-            if pairs / n * COST_OF_A_PAIR > (n / 2).max(3 * Self::cost(k)) {
+            if !budget.allows_more(take(&mut pairs) / n, recall) {
                 break;
             }
             // A round that closes under a fifth of the gap shows that these lists are stuck.
@@ -158,7 +177,6 @@ impl<'a> Descent<'a> {
                 lists = lists.longer()?;
                 pairs += self.seed(&mut lists, &forest::leaves(&self.sketch, round, run)?, run)?;
             }
-            last_recall = recall;
         }
         Ok(None)
     }

@@ -15,7 +15,7 @@ pub const RECALL: f64 = 0.95;
 /// The sample's recall must clear that by this many standard errors.
 const CONFIDENCE: f64 = 3.0;
 
-const LEN: usize = 512;
+const LEN: usize = 256;
 
 /// Shorter lists get stuck, however few neighbours are wanted.
 const SHORTEST_LIST: usize = 16;

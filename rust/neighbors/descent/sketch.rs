@@ -30,6 +30,11 @@ impl Wide {
     pub fn load<S: Simd>(&self, simd: S) -> i16x32<S> {
         i16x32::load_array_ref(simd, &self.0)
     }
+
+    #[inline(always)]
+    pub fn half(&self, half: usize) -> &[i16; WIDTH / 2] {
+        &self.0.as_chunks().0[half]
+    }
 }
 
 /// What turns a row's integers back into lengths.
@@ -46,6 +51,7 @@ pub struct Sketch {
     row_bytes: usize,
     bytes: Vec<Wide>,
     pub scales: Vec<Scale>,
+    frame: Frame,
 }
 
 impl Sketch {
@@ -54,7 +60,7 @@ impl Sketch {
         let frame = Frame::around(points, sample);
         let row_len = points.columns().div_ceil(WIDTH);
         let row_bytes = row_len * WIDTH * if frame.fits_bytes { 1 } else { 2 };
-        let mut sketch = Self::zeroed(points.len(), row_len, row_bytes)?;
+        let mut sketch = Self::zeroed(points.len(), row_len, row_bytes, &frame)?;
         let bytes = bytemuck::cast_slice_mut::<_, i8>(&mut sketch.bytes).chunks_mut(row_bytes);
         let mut rows: Vec<_> = (0u32..).zip(bytes.zip(&mut sketch.scales)).collect();
         // A file is best read from front to back.
@@ -76,13 +82,13 @@ impl Sketch {
         Ok(sketch)
     }
 
-    fn zeroed(len: usize, row_len: usize, row_bytes: usize) -> Result<Self> {
+    fn zeroed(len: usize, row_len: usize, row_bytes: usize, frame: &Frame) -> Result<Self> {
         let bytes = memory::filled((len * row_bytes).div_ceil(size_of::<Wide>()), Wide::zeroed())?;
-        Ok(Self { row_len, row_bytes, bytes, scales: memory::zeros(len, 1)? })
+        Ok(Self { row_len, row_bytes, bytes, scales: memory::zeros(len, 1)?, frame: frame.clone() })
     }
 
     pub fn reordered(self, order: &[u32]) -> Result<Self> {
-        let mut sketch = Self::zeroed(order.len(), self.row_len, self.row_bytes)?;
+        let mut sketch = Self::zeroed(order.len(), self.row_len, self.row_bytes, &self.frame)?;
         let rows =
             bytemuck::cast_slice_mut::<_, i8>(&mut sketch.bytes).par_chunks_mut(self.row_bytes);
         rows.zip(&mut sketch.scales).zip(order).for_each(|((bytes, scale), &row)| {
@@ -114,6 +120,14 @@ impl Sketch {
         }
     }
 
+    /// Like [`Self::read`], for a row that is not one of the points.
+    #[inline(always)]
+    pub fn round_new<S: Simd>(&self, simd: S, row: &[f64], wide: &mut [Wide]) -> Scale {
+        let mut centered = vec![0.0; self.row_len * WIDTH];
+        self.frame.center(row, &mut centered);
+        round(simd, &centered, false, bytemuck::cast_slice_mut(wide))
+    }
+
     /// The lanes of this add up to the product of a row's integers with `other`.
     #[inline(always)]
     pub fn product<S: Simd>(&self, simd: S, row: u32, other: &[Wide]) -> i32x16<S> {
@@ -133,30 +147,33 @@ impl Sketch {
     /// Half the squared distance from a row, as [`Self::read`] gave it, to another. The local join
     /// gets the same bits.
     #[inline(always)]
-    pub fn key<S: Simd>(&self, simd: S, (row, wide): (u32, &[Wide]), other: u32) -> f32 {
-        let [a, b] = [row, other].map(|row| self.scales[row as usize]);
+    pub fn key<S: Simd>(&self, simd: S, (a, wide): (Scale, &[Wide]), other: u32) -> f32 {
+        let b = self.scales[other as usize];
         let product = self.product(simd, other, wide).reduce_sum() as f32;
         (a.half_norm + b.half_norm - a.unit * b.unit * product).abs()
     }
 
     /// About how far rounding has moved the `key` between a row and a neighbour: first that of the
     /// values to integers, then that of the key's own sum.
-    pub fn noise(&self, pair: [u32; 2], key: f32) -> f32 {
-        let [own, other] = pair.map(|row| self.scales[row as usize]);
+    pub fn noise(&self, own: Scale, other: u32, key: f32) -> f32 {
+        let other = self.scales[other as usize];
         other.unit * ((key / 3.0).sqrt() + other.unit)
             + f32::EPSILON * (own.half_norm + other.half_norm)
     }
 
-    /// The direction from one row to another, as integers.
+    /// The direction from the mean of some rows to that of others, as integers.
     #[inline(always)]
-    pub fn direction<S: Simd>(&self, simd: S, ends: [u32; 2]) -> Vec<Wide> {
+    pub fn direction<S: Simd>(&self, simd: S, ends: [&[u32]; 2]) -> Vec<Wide> {
         let (mut row, mut offsets) =
             (vec![Wide::zeroed(); self.row_len], vec![0.0; self.row_len * WIDTH]);
         for (end, sign) in ends.into_iter().zip([-1.0, 1.0]) {
-            self.read(simd, end, &mut row);
-            let unit = sign * f64::from(self.scales[end as usize].unit);
-            for (offset, &integer) in offsets.iter_mut().zip(bytemuck::cast_slice::<_, i16>(&row)) {
-                *offset += unit * f64::from(integer);
+            for &member in end {
+                self.read(simd, member, &mut row);
+                let unit = sign * f64::from(self.scales[member as usize].unit) / end.len() as f64;
+                let integers = bytemuck::cast_slice::<_, i16>(&row);
+                for (offset, &integer) in offsets.iter_mut().zip(integers) {
+                    *offset += unit * f64::from(integer);
+                }
             }
         }
         round(simd, &offsets, false, bytemuck::cast_slice_mut(&mut row));
@@ -171,6 +188,7 @@ fn widen<S: Simd>(simd: S, bytes: &[i8; WIDTH]) -> i16x32<S> {
 }
 
 /// The centre and size of the data, and the precision that it needs, judged from the sample.
+#[derive(Clone)]
 struct Frame {
     center: Vec<f64>,
     shrink: f64,
