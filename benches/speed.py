@@ -9,7 +9,9 @@ import argparse
 import statistics
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
+import evoc
 import faiss
 import genieclust
 import lumbermark
@@ -69,6 +71,16 @@ CLUSTERERS: dict[str, Call] = {
 }
 
 
+def embedding_peers(points: Points) -> dict[str, Call]:
+    # Its first call compiles it.
+    evoc.EVoC().fit(points[:3000])
+    return {"EVoC": lambda x: evoc.EVoC().fit_predict(x)}
+
+
+def both_searches(_: Points) -> dict[str, Call]:
+    return {f"exact={exact}": partial(gw.chameleon, exact=exact) for exact in (True, False)}
+
+
 @dataclass(frozen=True)
 class Suite:
     ours: Call
@@ -77,7 +89,8 @@ class Suite:
 
 
 LARGE_FITS = """blobs:1000000x2 blobs:1000000x3 blobs:200000x8 uniform:150000x2 uniform:100000x5
-    tails:250000x2 grid:250000x2 duplicates:400000x3 sorted:300000x2 blobs32:120000x4"""
+    tails:250000x2 grid:250000x2 duplicates:400000x3 sorted:300000x2 blobs32:120000x4
+    tails:100000x5 rounded:300000x3 rounded:50000x10"""
 FEW_COLUMNS = f"""{LARGE_FITS} sheet:100000x16 uniform:20000x14 grid:40000x9
     blobs:10000x2 uniform:2000x6 blobs:1000x2 blobs:100x3"""
 MANY_COLUMNS = """blobs:50000x32 blobs:20000x384 gaussian:15000x128 sheet:30000x64 tails:15000x48
@@ -89,6 +102,15 @@ SUITES = {
         lambda x: gw.knn(x, K), neighbor_peers, f"tails:300000x1 {FEW_COLUMNS} {MANY_COLUMNS}"
     ),
     "mst": Suite(gw.mst, lambda _: {"quitefastmst": quitefastmst.mst_euclid}, FEW_COLUMNS),
+    "embeddings": Suite(
+        partial(gw.chameleon, metric="cosine"), embedding_peers, "sheet12:100000x384"
+    ),
+    "auto": Suite(
+        gw.chameleon,
+        both_searches,
+        """gaussian:60000x100 groups:60000x100 blobs:50000x64 sheet12:10000x384 sheet12:50000x128
+        sheet:50000x32 uniform:100000x10""",
+    ),
     "mst-wide": Suite(gw.mst, lambda _: {"quitefastmst": quitefastmst.mst_euclid}, MANY_COLUMNS),
     "distance-matrix": Suite(
         gw.distance_matrix,

@@ -27,6 +27,13 @@ def duplicates(rng: Generator, n: int, d: int) -> Points:
     return blobs(rng, n // 10, d)[rng.integers(n // 10, size=n)]
 
 
+def groups(rng: Generator, n: int, d: int) -> Points:
+    """Tight groups of about twenty rows, in no arrangement."""
+    return rng.normal(size=(n // 20, d))[rng.integers(n // 20, size=n)] + rng.normal(
+        0, 0.05, (n, d)
+    )
+
+
 def sorted_rows(rng: Generator, n: int, d: int) -> Points:
     points = blobs(rng, n, d)
     return points[np.argsort(points[:, 0])]
@@ -41,6 +48,8 @@ KINDS: dict[str, Callable[[Generator, int, int], Points]] = {
     "sheet12": lambda rng, n, d: sheet(rng, n, d, intrinsic=12),
     "tails": lambda rng, n, d: rng.standard_t(1.5, size=(n, d)),
     "grid": lambda rng, n, d: rng.integers(max(2, round((2 * n) ** (1 / d))), size=(n, d)) * 1.0,
+    "rounded": lambda rng, n, d: rng.normal(0, max(1, n ** (1 / d) / 2), (n, d)).round(),
+    "groups": groups,
     "duplicates": duplicates,
     "sorted": sorted_rows,
 }
