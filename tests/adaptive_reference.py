@@ -145,9 +145,10 @@ def redraw(G, part_of, first, second):
     longest = np.ceil((side == lighter).sum() / T.rows_per_step)
     length = min(max(T.walk / max(G.d, 2), T.steps), longest)
     count, before = min(length, T.steps), ends.copy()
-    for _ in range(int(count)):
+    for left in reversed(range(int(count))):
         means = steps @ ends / steps.sum(axis=1)
-        before[band] = means + (length - count) / (length + count) * (means - before[band])
+        momentum = (length - count) / (length + count) if left else 0
+        before[band] = means + momentum * (means - before[band])
         ends, before = before, ends
     profile = np.sqrt(ends.clip(0, 1)) - np.sqrt(1 - ends.clip(0, 1))
     lean = profile - (profile[side > 0].mean() + profile[side < 0].mean()) / 2

@@ -112,12 +112,22 @@ def test_a_lone_fix_between_two_trios_is_noise(metres):
 
 
 @pytest.mark.parametrize("jitter", [0, 1e-12, 1e-6, 1e-3, 0.01, 0.03])
-@pytest.mark.parametrize("copies", [3, 8, 12])
+@pytest.mark.parametrize("copies", [3, 8, 10])
 def test_near_copies_behave_as_copies(copies, jitter):
     def check(rng):
         X, truth = groups(rng, 20 * np.eye(4)[:3], 50)
         X, rows = groups(rng, X, copies, jitter)
         return is_found(X, truth[rows])
+
+    nearly_always(check)
+
+
+@pytest.mark.parametrize("columns", [2, 4, 10])
+@pytest.mark.parametrize("copies", [[1, 3, 9], [1, 1, 20], [1, 100, 200]], ids=str)
+def test_blobs_whose_rows_are_repeated_unequally(copies, columns):
+    def check(rng):
+        X, truth = groups(rng, 40 * np.arange(3)[:, None] * np.ones(columns), 200)
+        return is_found(X, truth, sample_weight=np.array(copies)[truth])
 
     nearly_always(check)
 

@@ -120,7 +120,9 @@ impl Band {
     fn walk(&self, steps: usize, momentum: f32, run: &Run) -> Result<Vec<f32>> {
         let mut shares: Vec<f32> = self.sides.iter().map(|&side| u8::from(side).into()).collect();
         let (mut sums, mut before) = (self.to_first.clone(), shares.clone());
-        for _ in 0..steps {
+        for left in (0..steps).rev() {
+            // A plain last step smooths out the ripples that momentum leaves.
+            let momentum = if left > 0 { momentum } else { 0.0 };
             sums.copy_from_slice(&self.to_first);
             for (own, row) in self.edges.chunks_exact(self.k).enumerate() {
                 let share = shares[own];

@@ -155,11 +155,18 @@ fn regroup(distinct: &Distinct, groups: &Groups) -> Distinct {
 fn space_piles(sample: &mut Sample, members: &[Member], tuning: &Tuning) {
     let Sample { lists, density, .. } = sample;
     let mass = |vertex: usize| f64::from(density.mass(vertex));
-    let mut is_piled: Vec<bool> = vertices(lists).map(|v| mass(v) >= tuning.fewest_rows).collect();
-    for &Member { vertex, mates, .. } in members {
-        let others: f64 = lists.nearest(vertex, mates).0.iter().map(|&v| mass(v as usize)).sum();
-        is_piled[vertex] = mass(vertex) + others >= tuning.fewest_rows;
-    }
+    // A pile weighs as much as a few typical vertices, and as a few of its lighter neighbours.
+    let is_pile = |vertex: usize, mates: usize| {
+        let (inside, outside) = lists.of(vertex).0.split_at(mates);
+        let masses = |listed: &[u32]| Vec::from_iter(listed.iter().map(|&v| mass(v as usize)));
+        let own = mass(vertex) + masses(inside).iter().sum::<f64>();
+        own >= tuning.fewest_rows * quantile(masses(outside).into_iter(), 0.25).max(1.0)
+    };
+    let mut is_piled: Vec<bool> =
+        vertices(lists).map(|v| density.has_masses() && is_pile(v, 0)).collect();
+    members
+        .iter()
+        .for_each(|member| is_piled[member.vertex] = is_pile(member.vertex, member.mates));
     for vertex in (0..lists.len()).filter(|&vertex| is_piled[vertex]) {
         let loose = lists.of(vertex).0.iter().filter(|&&other| !is_piled[other as usize]);
         let spacings = loose.map(|&other| density.spacing[other as usize]);

@@ -82,7 +82,7 @@ pub fn merge(
 pub struct Least {
     /// In rows.
     rows: f64,
-    /// In typical vertices. Repeating every row must not turn strays into clusters.
+    /// In typical vertices.
     mass: f64,
     /// Whether the caller chose it.
     is_given: bool,
@@ -92,8 +92,12 @@ impl Least {
     fn new(min_cluster_size: Option<usize>, sample: &Sample, tuning: &Tuning) -> Self {
         let rows = min_cluster_size.map_or(tuning.fewest_rows, |rows| rows as f64);
         let is_given = min_cluster_size.is_some();
+        // Repeating every row must not turn strays into clusters, so by default the lightest vertex
+        // counts as one row.
+        let lightest = || (0..sample.len()).map(|v| sample.density.mass(v)).fold(1.0, f32::min);
+        let row_mass = if is_given { sample.density.unit_mass.recip() } else { lightest().into() };
         // Masses are rounded to single precision, and exactly enough rows must count.
-        let mass = if is_given { rows / sample.density.unit_mass } else { rows } * (1.0 - 1e-6);
+        let mass = rows * row_mass * (1.0 - 1e-6);
         Self { rows, mass, is_given }
     }
 }

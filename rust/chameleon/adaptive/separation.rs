@@ -75,7 +75,9 @@ impl Test<'_> {
         let (tuning, small) = (self.tuning, if a.body.mass <= b.body.mass { a } else { b }.body);
         let vertices = a.body.vertices.min(b.body.vertices) as f64;
         let surface = small.volume * libm::pow(vertices, -self.density.dimension.recip());
-        let lightness = libm::log(tuning.usual_cut * surface / (border.weight + tuning.chance));
+        let [first, second] = [a, b].map(|side| side.body.mass / side.body.vertices as f64);
+        let chance = tuning.chance * first.min(second);
+        let lightness = libm::log(tuning.usual_cut * surface / (border.weight + chance));
         // Every cut across a long thin shape is light for its surface, so it must also be a neck.
         // A cluster of one part has no girth yet.
         let girth = a.girth.min(b.girth);
