@@ -66,6 +66,13 @@ def test_cosine_gives_the_clusters_of_unit_rows(family):
     assert ari(plain.cut(y.max()).labels + 1, cosine.cut(y.max()).labels) > 0.99
 
 
+def test_cosine_lists_give_the_clusters_of_euclidean_ones():
+    X, _ = generate("topics", 2000, SEEDS[0])
+    X /= np.linalg.norm(X, axis=1, keepdims=True)
+    plain, cosine = (gw.chameleon(gw.knn(X, 30, metric=m)) for m in ("euclidean", "cosine"))
+    assert cosine.cut(20).labels.tolist() == plain.cut(20).labels.tolist()
+
+
 @pytest.mark.parametrize("family", ["overlapping", "topics", "heavy_tails"])
 def test_repeating_every_row_changes_nothing(family):
     X, _ = generate(family, 1000, SEEDS[0])

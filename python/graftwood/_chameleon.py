@@ -70,6 +70,10 @@ def chameleon(
     if isinstance(X, Neighbors):
         metric = _checks.PRECOMPUTED
     data = to_cluster(X, metric)
+    # Cosine distances grow as squares, which the core can allow for only if it has the points.
+    is_squared = isinstance(X, Neighbors) and X._metric == "cosine" and isinstance(rule, Adaptive)
+    if is_squared:
+        data = (*data[:2], np.sqrt(data[2]))
     with Control(n_jobs, progress) as control:
         is_blank = X._is_blank if isinstance(X, Neighbors) else _blanks.find(data, metric, control)
         voters = None
@@ -91,6 +95,7 @@ def chameleon(
     points = None if metric == _checks.PRECOMPUTED else data
     if isinstance(points, np.ndarray):
         read_only(points)
+    spacing = found["spacing"] ** 2 if is_squared else found["spacing"]
     fit = Fit(
         method="chameleon",
         settings=f"rule={rule}",
@@ -101,7 +106,7 @@ def chameleon(
         exact=X.exact if isinstance(X, Neighbors) else found["exact"],
         suggested_cuts=tuple(found["suggested_cuts"]),
         merge_scores=found["merge_scores"],
-        outliers=Outliers(found["outlier_scores"], found["is_outlier"], found["spacing"]),
+        outliers=Outliers(found["outlier_scores"], found["is_outlier"], spacing),
         recipe=Recipe(rule._for_core(), n_neighbors, max_part_fraction),
     )
     return Clustering(voters.extend(fit) if voters else fit, found["n_clusters"], noise=noise)

@@ -51,6 +51,8 @@ class Neighbors:
     _among_distinct: ClassVar[AmongDistinct | None] = None
     # Set by `knn` if some rows are all zeros under the cosine metric.
     _is_blank: ClassVar[Flags | None] = None
+    # Set by `knn`: what the distances are.
+    _metric: ClassVar[str | None] = None
 
     def __init__(
         self,
@@ -85,11 +87,12 @@ class Neighbors:
         of_queries: bool = False,
         among_distinct: AmongDistinct | None = None,
         is_blank: Flags | None = None,
+        metric: str | None = None,
     ) -> Self:
         """Wrap our own lists, which need no checks."""
         found = object.__new__(cls)
         vars(found).update(indices=indices, distances=distances, exact=exact, of_queries=of_queries)
-        vars(found).update(_among_distinct=among_distinct, _is_blank=is_blank)
+        vars(found).update(_among_distinct=among_distinct, _is_blank=is_blank, _metric=metric)
         return found
 
     def __repr__(self) -> str:
@@ -163,6 +166,7 @@ def knn(
         of_queries=queries is not None,
         among_distinct=None if among is None else AmongDistinct(*among),
         is_blank=blanks[-1] if blanks else None,
+        metric=metric,
     )
 
 

@@ -35,7 +35,7 @@ def of_rows(X: Any, question: Question, report: Callback) -> Neighbors:
     has_copies = (firsts != np.arange(len(firsts))).any()
     among = AmongDistinct.of_first_copies(firsts, *lists) if has_copies else None
     spell_out_copies(lists, firsts, None)
-    return Neighbors._found(*lists, exact=exact, among_distinct=among)
+    return Neighbors._found(*lists, exact=exact, among_distinct=among, metric=question.metric)
 
 
 def of_distinct_rows(X: Any, question: Question, report: Callback) -> Neighbors:
@@ -43,7 +43,7 @@ def of_distinct_rows(X: Any, question: Question, report: Callback) -> Neighbors:
     question = question._replace(k=max(1, min(question.k, len(X) - 1)))
     rows, lists, exact = _search_rows(X, question, report)
     link_copies(lists, first_copies(rows))
-    return Neighbors(*lists, exact=exact)
+    return Neighbors._found(*lists, exact=exact, metric=question.metric)
 
 
 def of_queries(X: Any, queries: Any, question: Question, report: Callback) -> Neighbors:
