@@ -35,7 +35,7 @@ clean:
 # Dependency groups need pip 25.1.
 $(VENV)/.created:
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/python -m pip install --quiet "pip>=25.1" "maturin>=1.9,<2"
+	$(BIN)/python -m pip install --quiet "pip>=25.1" "maturin>=1.9.4,<2"
 	touch $@
 
 $(VENV)/.built: $(VENV)/.created pyproject.toml $(RUST_SOURCES)

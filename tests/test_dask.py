@@ -242,7 +242,8 @@ def test_a_worker_may_be_killed(client):
             held = client.has_what()
             busiest = max(held, key=lambda worker: len(held[worker]))
             killed.append(client.run(os.getpid)[busiest])
-            os.kill(killed[0], signal.SIGKILL)
+            # Windows has no SIGKILL, and ends a process at once for any signal.
+            os.kill(killed[0], getattr(signal, "SIGKILL", signal.SIGTERM))
 
     assert_exact(gw.knn(chunked(points), 6, progress=kill_one), points, 6)
     client.wait_for_workers(2)

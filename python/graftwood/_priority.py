@@ -41,7 +41,7 @@ def priority_mst(
     n_jobs: int | None = None,
     progress: Progress = False,
 ) -> Clustering:
-    """Find `n_clusters` compact clusters, which may overlap, by priority merging.
+    """Find `n_clusters` compact clusters by priority merging.
 
     Each round builds the Euclidean spanning tree of the nodes, and merges nodes with their nearest
     neighbours in order of priority. `alpha`, between 0 and 1, is the weight of a node's degree in

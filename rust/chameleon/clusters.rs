@@ -6,9 +6,8 @@ use std::ops::AddAssign;
 use rayon::prelude::*;
 
 use super::history::{History, Node, Verdict};
-use super::parts::Parts;
 use crate::Result;
-use crate::graph::Graph;
+use crate::graph::{Graph, Groups};
 use crate::runtime::Run;
 
 /// What a rule keeps of a set of edges. `+=` gives that of the union of two sets.
@@ -33,16 +32,15 @@ pub struct Clusters<L> {
 }
 
 impl<L: Link> Clusters<L> {
-    /// One cluster for each part. `link` describes the edge at a place in a vertex's row, and
-    /// `masses` has the rows that each rank stands for.
+    /// One cluster for each of the `groups` that `merges` formed. `link` describes the edge at a
+    /// place in a vertex's row, and `masses` has the rows that each rank stands for.
     pub fn new(
         graph: &Graph,
-        parts: &Parts,
+        (groups, merges): (&Groups, &[[u32; 2]]),
         (ranks, masses): (&[u32], &[f64]),
         link: impl Fn(usize, usize) -> L + Sync,
         run: &Run,
     ) -> Result<Self> {
-        let groups = &parts.groups;
         let cluster = |part: usize| {
             run.check()?;
             let mut node = Node { rank: u32::MAX, rows: 0.0 };
@@ -69,7 +67,7 @@ impl<L: Link> Clusters<L> {
             }
             run.check()?;
         }
-        let history = History { merges: parts.merges.clone(), ..History::default() };
+        let history = History { merges: merges.to_vec(), ..History::default() };
         Ok(Self { history, ..Self::from_links(clusters) })
     }
 

@@ -26,8 +26,6 @@ mod history;
 mod levels;
 mod outliers;
 mod params;
-mod partition;
-mod parts;
 mod published;
 mod sample;
 mod tuning;

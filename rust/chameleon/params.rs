@@ -1,8 +1,8 @@
 //! The parameters, checked as they are made.
 
+use super::adaptive;
 use super::published::thresholds::Thresholds;
 use super::tuning::Tuning;
-use super::{adaptive, partition};
 use crate::Result;
 use crate::distance::Objects;
 use crate::error::ensure;
@@ -13,6 +13,14 @@ const PUBLISHED_NEIGHBORS: usize = 10;
 
 /// The paper's largest part, as a fraction of all the objects.
 const PUBLISHED_PART_FRACTION: f64 = 0.025;
+
+/// Parts may always be this large. Smaller ones would have no inner structure to judge by.
+const SMALLEST_LIMIT: u32 = 6;
+
+/// The limit on a part's size when `wanted` is asked for.
+pub(super) fn largest_part(wanted: f64) -> u32 {
+    (wanted as u32).max(SMALLEST_LIMIT)
+}
 
 /// What decides which clusters merge.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -127,6 +135,6 @@ impl Params {
     /// The most vertices in a part, under the paper's rules.
     pub(super) fn published_part_size(&self, n_vertices: usize) -> u32 {
         let fraction = self.max_part_fraction.unwrap_or(PUBLISHED_PART_FRACTION);
-        partition::largest_part(fraction * n_vertices as f64)
+        largest_part(fraction * n_vertices as f64)
     }
 }

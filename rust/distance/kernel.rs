@@ -92,15 +92,16 @@ macro_rules! with_norm {
                 type $norm = Unequal;
                 $body
             }
-            (_, 2) => {
+            (Metric::Jaccard, _) => unreachable!("sets are not rows"),
+            (Metric::Euclidean | Metric::Cosine | Metric::Haversine, 2) => {
                 type $norm = Squares<2>;
                 $body
             }
-            (_, 3) => {
+            (Metric::Euclidean | Metric::Cosine | Metric::Haversine, 3) => {
                 type $norm = Squares<3>;
                 $body
             }
-            _ => {
+            (Metric::Euclidean | Metric::Cosine | Metric::Haversine, _) => {
                 type $norm = Squares;
                 $body
             }

@@ -2,22 +2,17 @@
 
 mod bisect;
 mod coarsen;
-mod exact;
 mod forest;
 mod groups;
-mod initial;
-mod ladder;
-mod refine;
 mod sparse;
 mod symmetric;
 #[cfg(test)]
 mod tests;
 
-pub use bisect::{Balance, Bisection};
+pub use bisect::{Balance, Bisection, Ladder};
 pub use coarsen::{Coarser, coarsen, contract};
 pub use forest::{Branch, heaviest_forest};
 pub use groups::Groups;
-pub use ladder::Ladder;
 pub use sparse::{Edge, Graph};
 pub use symmetric::Pair;
 

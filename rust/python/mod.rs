@@ -20,7 +20,8 @@ use crate::runtime::HugePages;
 #[global_allocator]
 static ALLOCATOR: HugePages = HugePages;
 
-#[pymodule]
+// Nothing has been run on free-threaded Python, so it keeps the GIL for this module.
+#[pymodule(gil_used = true)]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     execute::quieten_panics();
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;

@@ -1,6 +1,8 @@
 //! The three phases as the paper has them. Its two rules differ only in how they merge.
 
 mod halver;
+mod partition;
+mod parts;
 pub mod product;
 #[cfg(test)]
 mod reference;
@@ -10,12 +12,12 @@ mod tests;
 pub mod thresholds;
 mod weights;
 
+use self::partition::partition;
+use self::parts::Parts;
 use self::relative::Relative;
 use crate::Result;
 use crate::chameleon::history::History;
 use crate::chameleon::params::Params;
-use crate::chameleon::partition::partition;
-use crate::chameleon::parts::Parts;
 use crate::graph::Ladder;
 use crate::neighbors::NeighborLists;
 use crate::runtime::Run;

@@ -6,10 +6,10 @@ use std::ops::AddAssign;
 use rayon::prelude::*;
 
 use super::halver::Halver;
+use super::parts::Parts;
 use crate::Result;
 use crate::chameleon::clusters::{Clusters, Link};
 use crate::chameleon::history::Verdict;
-use crate::chameleon::parts::Parts;
 use crate::graph::Ladder;
 use crate::runtime::Run;
 
@@ -63,7 +63,8 @@ impl<'a> Relative<'a> {
             weight: graph.edges(vertex)[place].weight.into(),
             n_edges: 1,
         };
-        let mut clusters = Clusters::new(graph, parts, (ranks, masses), one_edge, run)?;
+        let mut clusters =
+            Clusters::new(graph, (&parts.groups, &parts.merges), (ranks, masses), one_edge, run)?;
         let parts = &parts.groups;
         let is_lone =
             |own: &[u32]| matches!(*own, [part] if parts.members(part as usize).len() == 1);

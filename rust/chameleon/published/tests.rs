@@ -3,10 +3,10 @@
 use proptest::prelude::*;
 
 use super::halver::Halver;
+use super::partition::partition;
+use super::parts::Parts;
 use super::reference::{Merge, Reference, Set};
 use super::weights;
-use crate::chameleon::partition::partition;
-use crate::chameleon::parts::Parts;
 use crate::chameleon::{Fit, Params, Rule, cluster};
 use crate::distance::{Metric, Objects};
 use crate::graph::{Graph, Groups, Ladder};

@@ -2,7 +2,7 @@
 //!
 //! The graph is small enough for a dense matrix, where a step is a few vector instructions.
 
-use super::Graph;
+use crate::graph::Graph;
 
 /// A set of vertices is the bits of one `u64`.
 pub const MOST_VERTICES: usize = 64;

@@ -9,14 +9,6 @@ use crate::Result;
 use crate::graph::{Balance, Groups, Ladder};
 use crate::runtime::Run;
 
-/// Pieces this small are never cut: they would have no inner structure left to judge by.
-const SMALLEST_LIMIT: u32 = 6;
-
-/// The limit on a part's size when `wanted` is asked for.
-pub fn largest_part(wanted: f64) -> u32 {
-    (wanted as u32).max(SMALLEST_LIMIT)
-}
-
 /// Cuts the graph into groups of one vertex, or of at most `largest` in total size.
 pub fn partition(ladder: &Ladder, largest: u32, run: &Run) -> Result<Groups> {
     let everything: Vec<u32> = (0..ladder.graph().len() as u32).collect();

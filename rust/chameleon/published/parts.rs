@@ -2,8 +2,8 @@
 
 use rayon::prelude::*;
 
-use super::TASK_ROWS;
 use crate::Result;
+use crate::chameleon::TASK_ROWS;
 use crate::graph::{Branch, Graph, Groups, heaviest_forest};
 use crate::points::DisjointSets;
 use crate::runtime::Run;

@@ -1,6 +1,6 @@
 //! The least bisection of a tiny graph, by branch and bound.
 
-use super::Graph;
+use crate::graph::Graph;
 
 /// Graphs of up to this many vertices are solved exactly.
 pub const MOST_VERTICES: usize = 12;

@@ -5,9 +5,10 @@
 
 use std::borrow::Cow;
 
-use super::{Coarser, Graph, Groups, coarsen, initial};
+use super::initial;
 use crate::Result;
 use crate::error::ensure;
+use crate::graph::{Coarser, Graph, Groups, coarsen};
 use crate::runtime::Run;
 
 /// Coarsening aims for groups of at most the whole graph's size over this.

@@ -5,8 +5,9 @@
 
 use std::collections::BinaryHeap;
 
-use super::{Bisection, Graph, Groups};
+use super::Bisection;
 use crate::Result;
+use crate::graph::{Graph, Groups};
 use crate::runtime::Run;
 
 /// Passes end sooner when one takes less than [`LEAST_PROGRESS`] of the weight off the cut.

@@ -4,10 +4,15 @@
 //! A coarse cut's weight says only roughly how light it will become. So several different cuts
 //! make the journey together, and the worst drop out at each rung.
 
+mod exact;
+mod initial;
+mod ladder;
+mod refine;
+
 use rayon::prelude::*;
 
-use super::refine::Cut;
-use super::{Ladder, exact, initial};
+pub use self::ladder::Ladder;
+use self::refine::Cut;
 use crate::Result;
 use crate::error::ensure;
 use crate::runtime::Run;
