@@ -14,9 +14,14 @@ use crate::distance::{Points, Space};
 use crate::points::Distinct;
 use crate::runtime::Run;
 
-/// Up to this many columns a k-d tree always wins. Beyond the second it is not tried: it would
-/// copy the points, to save at best a fifth of the time.
+/// Up to this many columns a k-d tree always wins. Beyond the second it must first do well on a sample.
 const TREE_COLUMNS: std::ops::RangeInclusive<usize> = 5..=24;
+
+/// That sample has one in this many of the points, and no fewer than the second.
+const TREE_SAMPLE: (usize, usize) = (32, 512);
+
+/// A tree copies the points, so wide ones get none if they have more values than this.
+const MAX_WIDE_TREE: usize = 1 << 23;
 
 /// With more columns than this, the error of the tiles' screen would let every pair through.
 const MAX_TILE_COLUMNS: usize = 1 << 20;
@@ -87,11 +92,13 @@ impl<'a> Index<'a> {
             return KdTree::build(points, run).map(Self::Tree);
         }
         let cost = Cost { columns, k };
-        if columns <= *TREE_COLUMNS.end() {
+        let is_narrow = columns <= *TREE_COLUMNS.end();
+        if is_narrow || thinned_suits_a_tree(points, cost, run)? {
             let tree = KdTree::build(points, run)?;
             let measured = tree.points_measured_per_query(k);
-            // Tiles screen each pair once and far faster, but skip less.
-            let (walk, pairs) = (cost.tree(measured), (points.len() / 2).min(4 * measured));
+            // Tiles screen each pair once and far faster, but in few columns they skip less.
+            let pairs = if is_narrow { 4 * measured } else { measured / 2 };
+            let (walk, pairs) = (cost.tree(measured), pairs.min(points.len() / 2));
             if walk <= cost.tiles(pairs) && !search.prefers_descent(walk, cost) {
                 return Ok(Self::Tree(tree));
             }
@@ -190,7 +197,24 @@ fn thinned_is_dear(points: Points, cost: Cost, run: &Run) -> Result<bool> {
     if step < 2 {
         return Ok(false);
     }
-    let distinct = points.distinct.only(&Vec::from_iter((0..points.len() as u32).step_by(step)));
+    let distinct = thinned(points, step);
     let tiles = Tiles::build(Points { distinct: &distinct, ..points }, run)?;
     Ok(Search::Auto.prefers_descent(cost.tiles(tiles.pairs_per_point(cost.k)?), cost))
+}
+
+/// Whether a walk among a sample of wide points is cheaper than tiles that skip all they can.
+fn thinned_suits_a_tree(points: Points, cost: Cost, run: &Run) -> Result<bool> {
+    let (step, fewest) = TREE_SAMPLE;
+    let could_win = |measured: usize| cost.tree(measured) <= cost.tiles(0);
+    let is_in_range = (step * fewest..=MAX_WIDE_TREE / cost.columns).contains(&points.len());
+    if !is_in_range || !could_win(fewest) {
+        return Ok(false);
+    }
+    let sample = KdTree::build(Points { distinct: &thinned(points, step), ..points }, run)?;
+    // A walk among all the points measures more of them.
+    Ok(could_win(3 * sample.points_measured_per_query(cost.k)))
+}
+
+fn thinned(points: Points, step: usize) -> Distinct {
+    points.distinct.only(&Vec::from_iter((0..points.len() as u32).step_by(step)))
 }
