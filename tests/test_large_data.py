@@ -175,6 +175,15 @@ def test_tight_groups_in_a_large_cloud_are_searched_and_clustered_as_by_exact_se
     assert samples.same_partition(labels[-450:], np.repeat(range(3), 150))
 
 
+def test_the_default_fit_of_a_very_large_cloud_keeps_its_tight_groups_apart():
+    rng = np.random.default_rng(2)
+    bulk = samples.low_rank_cloud(rng, 90_000, 12)
+    centres = bulk[0] + rng.normal(0, 0.003, (3, 64))
+    X = np.vstack([bulk, *(rng.normal(centre, 0.001, (150, 64)) for centre in centres)])
+    labels = gw.chameleon(X.astype(np.float32)).labels
+    assert samples.same_partition(labels[-450:], np.repeat(range(3), 150))
+
+
 def test_ties_alone_do_not_make_the_search_exact():
     rng = np.random.default_rng(0)
     X = (samples.low_rank_cloud(rng, 20_000, 6, 48) > 0).astype(np.float32)

@@ -69,6 +69,9 @@ tuning! {
     far_weight = 0.008;
     /// Those links fade in from a plane, where they would only bridge real gaps, to this dimension.
     full_dimension = 5.7;
+    /// They fade out again past this many rows. A cut through a cluster scores less the larger it
+    /// is, and links between small, distinct groups would come to outscore it.
+    far_rows = 20000.0;
     /// Parts that are more than this many spacings apart have a valley between them.
     far_reach = 2.2;
 

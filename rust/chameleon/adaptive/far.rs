@@ -28,6 +28,7 @@ pub fn link_parts(
     if fade <= 0.0 || matches!(objects.space, Space::Graph(_)) {
         return Ok(());
     }
+    let fade = fade * (tuning.far_rows / sample.len() as f64).min(1.0);
     let densest = |part: usize| {
         let sparsity = |&&vertex: &&u32| density.sparsity[vertex as usize];
         let vertex = parts.members(part).iter().min_by(|a, b| sparsity(a).total_cmp(&sparsity(b)));
