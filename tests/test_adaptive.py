@@ -289,3 +289,9 @@ def test_triples_that_all_list_one_hub_stay_whole():
     labels = gw.chameleon(gw.Neighbors(indices, np.tile([1, 1.1, 1.2], (6000, 1))), 1500).labels
     assert labels.max() == 1499
     assert (labels == labels[first])[6:].all()
+
+
+def test_a_fit_ends_where_approximate_search_stays_stuck():
+    topics, y = generate("topics", 70_000, 0)
+    X = (topics @ np.random.default_rng(0).normal(size=(100, 384))).astype(np.float32)
+    assert ari(y, gw.chameleon(X, int(y.max()), metric="cosine").labels) > 0.5

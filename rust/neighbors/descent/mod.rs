@@ -50,6 +50,9 @@ const TREES: u64 = 16;
 /// Half of them will do if they give this recall. A round then gains more than the rest would.
 const SEEDED: f64 = 0.7;
 
+/// Lists that are stuck grow at most this often. Each time takes more memory, which no budget counts.
+const MOST_STALLS: usize = 3;
+
 /// About how many pairs a search joins for each point.
 pub fn usual_pairs(k: usize) -> usize {
     TREES as usize * forest::LEAF / 2 + 24 * sample::measured(k)
@@ -160,7 +163,7 @@ impl<'a> Descent<'a> {
                 }
             }
         }
-        let mut circles = Circles::new(n)?;
+        let (mut circles, mut stalls) = (Circles::new(n)?, 0);
         for round in TREES.. {
             run.phase("neighbors", n);
             circles.draw(&mut lists, run)?;
@@ -174,6 +177,10 @@ impl<'a> Descent<'a> {
             }
             // A round that closes under a fifth of the gap shows that these lists are stuck.
             if recall - last_recall < (sample::RECALL - last_recall).max(0.005) / 5.0 {
+                if stalls == MOST_STALLS {
+                    break;
+                }
+                stalls += 1;
                 lists = lists.longer()?;
                 pairs += self.seed(&mut lists, &forest::leaves(&self.sketch, round, run)?, run)?;
             }
