@@ -67,6 +67,15 @@ proptest! {
     }
 
     #[test]
+    fn one_distance_is_asked_for_by_row(rows in clumps()) {
+        let objects = objects(&rows);
+        for (row, values) in rows.iter().enumerate() {
+            prop_assert_eq!(objects.distance(row, 1), Some(distance(values, &rows[1])));
+        }
+        prop_assert_eq!(objects.distance(0, rows.len()), None);
+    }
+
+    #[test]
     fn neighbours_go_by_distance_then_rank_then_row(rows in clumps(), k in 1..25usize) {
         let k = k.min(rows.len() - 1);
         let found = neighbors::knn(&objects(&rows), k, Search::Exact, &Run::default())?;

@@ -26,7 +26,7 @@ const STRIPE: usize = 512;
 
 /// A row, and how many rows it stands for.
 #[derive(Debug, Clone, Copy)]
-struct Member {
+struct WeightedRow {
     row: u32,
     mass: f64,
 }
@@ -38,10 +38,10 @@ pub fn medoids(objects: &Objects, labels: &[impl Label], run: &Run) -> Result<Ve
     let is_graph = matches!(objects.space, Space::Graph(_));
     ensure!(!is_graph, "medoids need all distances, and a neighbour graph has only some");
     let mut clusters = vec![Vec::new(); count_clusters(labels)?];
-    for (rank, mass) in objects.masses(distinct).into_iter().enumerate() {
+    for (rank, mass) in distinct.each_rank().zip(objects.masses(distinct)) {
         let row = distinct.first_row(rank);
         if let Some(cluster) = labels[row].cluster() {
-            clusters[cluster].push(Member { row: row as u32, mass });
+            clusters[cluster].push(WeightedRow { row: row as u32, mass });
         }
     }
     clusters.par_iter().map(|members| medoid(&objects.space, members, run)).collect()
@@ -62,7 +62,7 @@ pub fn densest_rows(labels: &[impl Label], spacing: &[f64]) -> Result<Vec<usize>
     Ok(densest.into_iter().flatten().collect())
 }
 
-fn medoid(space: &Space, members: &[Member], run: &Run) -> Result<usize> {
+fn medoid(space: &Space, members: &[WeightedRow], run: &Run) -> Result<usize> {
     ensure!(!members.is_empty(), "an empty cluster has no medoid");
     let mut candidates: Vec<u32> = members.iter().map(|member| member.row).collect();
     let mut sample_len = FIRST_SAMPLE.max(PAIRS_PER_ROUND / members.len());
@@ -77,7 +77,7 @@ fn medoid(space: &Space, members: &[Member], run: &Run) -> Result<usize> {
 }
 
 /// One row from each of `len` equal shares of the rows, which are in order of rank.
-fn draw(members: &[Member], len: usize, random: &mut Random) -> Vec<Member> {
+fn draw(members: &[WeightedRow], len: usize, random: &mut Random) -> Vec<WeightedRow> {
     let total: f64 = members.iter().map(|member| member.mass).sum();
     let (mut current, mut passed) = (0, 0.0);
     let pick = |share: usize| {
@@ -86,7 +86,7 @@ fn draw(members: &[Member], len: usize, random: &mut Random) -> Vec<Member> {
             passed += members[current].mass;
             current += 1;
         }
-        Member { mass: 1.0, ..members[current] }
+        WeightedRow { mass: 1.0, ..members[current] }
     };
     (0..len).map(pick).collect()
 }
@@ -95,7 +95,7 @@ fn draw(members: &[Member], len: usize, random: &mut Random) -> Vec<Member> {
 fn most_central(
     space: &Space,
     candidates: &[u32],
-    others: &[Member],
+    others: &[WeightedRow],
     keep: usize,
     run: &Run,
 ) -> Result<Vec<u32>> {

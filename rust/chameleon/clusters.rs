@@ -5,7 +5,7 @@ use std::ops::AddAssign;
 
 use rayon::prelude::*;
 
-use super::history::{History, Node, Verdict};
+use super::history::{History, Subtree, Verdict};
 use crate::Result;
 use crate::graph::{Graph, Groups};
 use crate::runtime::Run;
@@ -18,7 +18,7 @@ pub trait Link: Copy + Default + AddAssign + Send + Sync {
 
 /// Some parts that have merged.
 pub struct Cluster<L> {
-    pub node: Node,
+    pub node: Subtree,
     /// In no order. Empty once the cluster has merged into another.
     pub parts: Vec<u32>,
     /// The edges to each neighbouring cluster.
@@ -43,11 +43,11 @@ impl<L: Link> Clusters<L> {
     ) -> Result<Self> {
         let cluster = |part: usize| {
             run.check()?;
-            let mut node = Node { rank: u32::MAX, rows: 0.0 };
+            let mut node = Subtree { rank: u32::MAX, rows: 0.0 };
             let mut links = BTreeMap::<usize, L>::new();
             for vertex in groups.members(part).iter().map(|&vertex| vertex as usize) {
                 let rank = ranks[vertex];
-                node = node.union(Node { rank, rows: masses[rank as usize] });
+                node = node.union(Subtree { rank, rows: masses[rank as usize] });
                 for (place, edge) in graph.edges(vertex).iter().enumerate() {
                     let other = groups.labels()[edge.target as usize] as usize;
                     if other > part {
@@ -72,7 +72,7 @@ impl<L: Link> Clusters<L> {
     }
 
     /// One cluster for each part, given by rank with its links, which both sides must have.
-    pub fn from_links(parts: Vec<(Node, BTreeMap<usize, L>)>) -> Self {
+    pub fn from_links(parts: Vec<(Subtree, BTreeMap<usize, L>)>) -> Self {
         let cluster = |((node, links), part)| Cluster { node, parts: vec![part], links };
         let clusters = parts.into_iter().zip(0..).map(cluster).collect();
         Self { clusters, history: History::default() }

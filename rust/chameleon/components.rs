@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::history::{History, Node, Verdict};
+use super::history::{History, Subtree, Verdict};
 use crate::Result;
 use crate::distance::{Objects, Space};
 use crate::graph::Groups;
@@ -46,7 +46,7 @@ pub fn join(history: &mut History, objects: &Objects, run: &Run) -> Result<()> {
 }
 
 /// The two with the fewest rows, again and again.
-fn smallest_first(nodes: &[Node]) -> Vec<[u32; 2]> {
+fn smallest_first(nodes: &[Subtree]) -> Vec<[u32; 2]> {
     // The bits of positive floats order as they do.
     let mut queue: BinaryHeap<_> =
         nodes.iter().zip(0..).map(|(n, c)| Reverse((n.rows.to_bits(), c))).collect();
@@ -60,7 +60,7 @@ fn smallest_first(nodes: &[Node]) -> Vec<[u32; 2]> {
 }
 
 /// The ranks in each component.
-fn members(history: &History, nodes: &[Node], n_ranks: usize) -> Groups {
+fn members(history: &History, nodes: &[Subtree], n_ranks: usize) -> Groups {
     let mut labels = vec![0; n_ranks];
     nodes.iter().zip(0..).for_each(|(node, label)| labels[node.rank as usize] = label);
     for &[a, b] in history.merges.iter().rev() {

@@ -26,17 +26,17 @@ pub struct Density {
     pub unit_mass: f64,
     /// The rows that it stands for. Empty if each stands for one.
     rows: Vec<f64>,
-    ruler: Ruler,
+    ruler: LengthScale,
 }
 
 /// Turns distances into lengths, which are in units of the median spacing.
 #[derive(Clone, Copy)]
-struct Ruler {
+struct LengthScale {
     is_squared: bool,
     per_spacing: f64,
 }
 
-impl Ruler {
+impl LengthScale {
     #[inline(always)]
     fn measure(self, distance: f64) -> f64 {
         self.per_spacing * if self.is_squared { distance.sqrt() } else { distance }
@@ -49,7 +49,7 @@ impl Density {
     pub fn new(lists: &NeighborLists, rows: Vec<f64>, is_squared: bool, tuning: &Tuning) -> Self {
         // The usual number would reach across a small input.
         let k = (tuning.fewest_neighbors as usize).min(lists.len().isqrt() + 2);
-        let plain = Ruler { is_squared, per_spacing: 1.0 };
+        let plain = LengthScale { is_squared, per_spacing: 1.0 };
         let measure = |vertex| spacing_and_fill(lists.nearest(vertex, k).1, plain);
         let (spacing, fills): (Vec<f64>, Vec<f32>) = vertices(lists).map(measure).unzip();
         let per_spacing = quantile(spacing.iter().copied(), 0.5).recip();
@@ -63,7 +63,7 @@ impl Density {
             k,
             unit_mass: quantile(rows.iter().copied(), 0.5),
             rows,
-            ruler: Ruler { is_squared, per_spacing },
+            ruler: LengthScale { is_squared, per_spacing },
         };
         density.sparsity = vertices(lists).map(|v| density.sparsity_at(v, lists)).collect();
         density
@@ -122,7 +122,7 @@ pub fn vertices(lists: &NeighborLists) -> impl IndexedParallelIterator<Item = us
 }
 
 /// The mean length, and the mean of all but the last as a fraction of the last. Either may be NaN.
-fn spacing_and_fill(distances: &[f64], ruler: Ruler) -> (f64, f32) {
+fn spacing_and_fill(distances: &[f64], ruler: LengthScale) -> (f64, f32) {
     let Some((&last, others)) = distances.split_last() else { return (f64::NAN, f32::NAN) };
     let (sum, last) = (others.iter().map(|&d| ruler.measure(d)).sum::<f64>(), ruler.measure(last));
     ((sum + last) / distances.len() as f64, (sum / (last * others.len() as f64)) as f32)

@@ -107,13 +107,13 @@ impl Offer {
 
 /// The best offer that a cluster held when it was last looked at.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Entry {
+struct QueuedOffer {
     offer: Offer,
     holder: u32,
     made: u32,
 }
 
-impl Entry {
+impl QueuedOffer {
     fn pair(&self) -> [usize; 2] {
         self.offer.pair.0.map(|cluster| cluster as usize)
     }
@@ -121,7 +121,7 @@ impl Entry {
 
 /// Pairs by score. Each is held by the cluster that changed last, which queues only its best.
 struct Queue {
-    entries: BinaryHeap<Entry>,
+    entries: BinaryHeap<QueuedOffer>,
     held: Vec<BinaryHeap<Offer>>,
     /// The time at which each cluster last changed.
     changed: Vec<u32>,
@@ -145,7 +145,7 @@ impl Queue {
         while held.peek().is_some_and(|offer| !offer.stands(made, &self.changed)) {
             held.pop();
         }
-        let best = held.peek().map(|&offer| Entry { offer, holder: cluster as u32, made });
+        let best = held.peek().map(|&offer| QueuedOffer { offer, holder: cluster as u32, made });
         self.entries.extend(best);
     }
 
@@ -158,11 +158,11 @@ impl Queue {
     }
 
     /// Like [`Self::replace`], but the offers of the cluster that is kept stand, and it gains some.
-    fn patch(&mut self, merged: Entry, gained: impl Iterator<Item = Offer>) {
+    fn patch(&mut self, merged: QueuedOffer, gained: impl Iterator<Item = Offer>) {
         let [kept, gone] = merged.pair();
         self.now += 1;
         (self.changed[gone], self.held[gone]) = (self.now, BinaryHeap::new());
-        self.entries.extend(gained.map(|offer| Entry {
+        self.entries.extend(gained.map(|offer| QueuedOffer {
             offer,
             holder: gone as u32,
             made: self.now,
@@ -174,15 +174,15 @@ impl Queue {
 
     /// Of the `looks` next entries, the pairs that share no cluster with `taken` or a better one.
     fn unrivalled(&mut self, taken: [usize; 2], looks: usize) -> Vec<[usize; 2]> {
-        let best: Vec<Entry> = std::iter::from_fn(|| self.pop()).take(looks).collect();
+        let best: Vec<QueuedOffer> = std::iter::from_fn(|| self.pop()).take(looks).collect();
         let mut seen = BTreeSet::from(taken);
-        let pairs = best.iter().map(Entry::pair);
+        let pairs = best.iter().map(QueuedOffer::pair);
         let unrivalled = pairs.filter(|&[a, b]| seen.insert(a) & seen.insert(b)).collect();
         self.entries.extend(best);
         unrivalled
     }
 
-    fn pop(&mut self) -> Option<Entry> {
+    fn pop(&mut self) -> Option<QueuedOffer> {
         loop {
             let entry = self.entries.pop()?;
             if entry.offer.stands(entry.made, &self.changed) {

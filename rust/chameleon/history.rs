@@ -24,14 +24,14 @@ impl Verdict {
 
 /// A cluster as the tree knows it.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Node {
+pub struct Subtree {
     /// Its lowest rank.
     pub rank: u32,
     /// Its number of rows, copies included, or their weight.
     pub rows: f64,
 }
 
-impl Node {
+impl Subtree {
     pub fn union(self, other: Self) -> Self {
         Self { rank: self.rank.min(other.rank), rows: self.rows + other.rows }
     }
@@ -53,7 +53,7 @@ pub struct History {
     /// The last few of them, with their verdicts.
     pub judged: Vec<Judged>,
     /// The clusters that are left, by rank.
-    pub left: Vec<Node>,
+    pub left: Vec<Subtree>,
     /// The level at which the rule stopped of its own accord, if it is one that does.
     pub stopped_at: Option<usize>,
     /// The level at which each clump of near-copies is a cluster, if they were collapsed.
@@ -64,12 +64,12 @@ pub struct History {
 
 impl History {
     /// Adds a merge. Those without a verdict must all come first.
-    pub fn record(&mut self, sides: [Node; 2], verdict: Option<Verdict>) {
+    pub fn record(&mut self, sides: [Subtree; 2], verdict: Option<Verdict>) {
         self.record_judged(sides, verdict.map(|verdict| Judged { verdict, separation: None }));
     }
 
     /// Like [`Self::record`], for a rule that has more to say.
-    pub fn record_judged(&mut self, sides: [Node; 2], judged: Option<Judged>) {
+    pub fn record_judged(&mut self, sides: [Subtree; 2], judged: Option<Judged>) {
         debug_assert!(judged.is_some() || self.judged.is_empty());
         self.merges.push(sides.map(|side| side.rank));
         self.judged.extend(judged);

@@ -10,6 +10,7 @@ use super::sample::Sample;
 use super::tuning::Tuning;
 use crate::graph::Groups;
 use crate::hierarchy::Cut;
+use crate::points::Rank;
 
 /// Rows that score more are noise. In an evenly filled plane, that is half the usual density.
 pub const NOISE_SCORE: f64 = 1.4;
@@ -37,8 +38,7 @@ impl Ranges {
     /// Each row's range over the usual one in its cluster: about 1 inside it, and more outside.
     pub fn scores(&self, sample: &Sample, cut: &Cut, tuning: &Tuning) -> Vec<f64> {
         let Sample { lists, distinct, density, .. } = sample;
-        let cluster =
-            |vertex: usize| cut.labels[distinct.first_row(lists.ranks()[vertex] as usize)];
+        let cluster = |vertex: usize| cut.labels[distinct.first_row(Rank(lists.ranks()[vertex]))];
         let stride = lists.len().div_ceil(SAMPLES);
         let sampled: Vec<usize> = (0..lists.len()).step_by(stride).collect();
         let clusters = Groups::new(sampled.iter().map(|&v| cluster(v)).collect(), cut.sizes.len());

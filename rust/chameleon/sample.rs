@@ -8,7 +8,7 @@ use super::density::{Density, vertices};
 use super::params::Params;
 use crate::distance::Objects;
 use crate::neighbors::NeighborLists;
-use crate::points::Distinct;
+use crate::points::{Distinct, Rank};
 use crate::runtime::tasks::gather;
 
 /// One vertex for each group of identical rows or, once those are collapsed, of near-copies.
@@ -48,7 +48,7 @@ impl<'a> Sample<'a> {
         let shared = crate::runtime::memory::shared_bits(&mut values);
         vertices(&self.lists).for_each(|vertex| {
             let bits = value(vertex).to_bits();
-            for &row in self.distinct.rows(self.lists.ranks()[vertex] as usize) {
+            for &row in self.distinct.rows(Rank(self.lists.ranks()[vertex])) {
                 shared[row as usize].store(bits, std::sync::atomic::Ordering::Relaxed);
             }
         });

@@ -8,7 +8,7 @@ use super::table::Table;
 use super::{Metric, NeighborGraph, SparseRows};
 use crate::Result;
 use crate::error::ensure;
-use crate::points::{Coordinates, Distinct, Matrix, Rows, Values, Weights};
+use crate::points::{Coordinates, Distinct, Matrix, Rank, Rows, Values, Weights};
 use crate::runtime::Run;
 use crate::runtime::simd::vectorized;
 
@@ -131,7 +131,7 @@ impl<'a> Objects<'a> {
         let Some(weights) = weights else { return Ok(self) };
         let objects = Self { weights: Some(Weights::new(weights, self.space.len())?), ..self };
         if let Some(rank) = objects.masses(&objects.distinct).iter().position(|&mass| mass == 0.0) {
-            let row = objects.distinct.first_row(rank);
+            let row = objects.distinct.first_row(Rank(rank as u32));
             return Err(crate::Error::Invalid(format!("row {row} weighs 0, so leave it out")));
         }
         Ok(objects)
@@ -145,7 +145,7 @@ impl<'a> Objects<'a> {
     /// How many rows each rank of `groups` stands for: its copies, or their weights.
     pub(crate) fn masses(&self, groups: &Distinct) -> Vec<f64> {
         let Some(weights) = &self.weights else {
-            return (0..groups.len()).map(|rank| groups.count(rank) as f64).collect();
+            return groups.each_rank().map(|rank| groups.count(rank) as f64).collect();
         };
         let ranks = groups.ranks();
         weights.totals(groups.len(), |row| Some(ranks[row] as usize))
@@ -161,9 +161,11 @@ impl<'a> Objects<'a> {
         self.shape.is_some()
     }
 
-    /// The distance between the objects of two ranks. `None` if only a graph was given.
+    /// The distance between two rows. `None` if there is no such row, or only a graph was given.
     pub fn distance(&self, a: usize, b: usize) -> Option<f64> {
-        let (a, b) = (self.distinct.first_row(a), self.distinct.first_row(b));
+        if a.max(b) >= self.space.len() {
+            return None;
+        }
         let key = match &self.space {
             Space::Rows(rows, metric) => {
                 let mut scratch = [rows.scratch(), rows.scratch()];
@@ -238,7 +240,7 @@ impl<'a> Points<'a> {
     where
         'a: 's,
     {
-        self.rows.row(self.distinct.first_row(rank as usize), scratch)
+        self.rows.row(self.distinct.first_row(Rank(rank)), scratch)
     }
 
     /// Calls `work` with points that have the rows of `ranks` in memory, and perhaps no others.
@@ -251,7 +253,7 @@ impl<'a> Points<'a> {
         if self.rows.fit_in_memory() {
             return work(self);
         }
-        let row = |rank: &u32| self.distinct.first_row(*rank as usize);
+        let row = |rank: &u32| self.distinct.first_row(Rank(*rank));
         let mut ranks = ranks.to_vec();
         ranks.sort_unstable_by_key(row);
         let rows = self.rows.copy_of(&ranks.iter().map(row).collect::<Vec<_>>(), run)?;
@@ -262,6 +264,6 @@ impl<'a> Points<'a> {
 
     #[inline(always)]
     pub fn prefetch(&self, rank: u32) {
-        self.rows.prefetch(self.distinct.first_row(rank as usize));
+        self.rows.prefetch(self.distinct.first_row(Rank(rank)));
     }
 }

@@ -7,8 +7,8 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::sparse::Block;
-use super::{Edge, Graph, Groups, TASK_VERTICES};
+use super::sparse::RowBlock;
+use super::{Graph, Groups, HalfEdge, TASK_VERTICES};
 use crate::Result;
 use crate::runtime::Run;
 
@@ -92,7 +92,7 @@ impl Graph {
 }
 
 /// [`Graph::contract`] for any rows of `edges`, of which a vertex has at most `degree`.
-pub fn contract<Edges: Iterator<Item = Edge>>(
+pub fn contract<Edges: Iterator<Item = HalfEdge>>(
     groups: &Groups,
     degree: impl Fn(usize) -> usize + Sync,
     edges: impl Fn(usize) -> Edges + Sync,
@@ -103,7 +103,7 @@ pub fn contract<Edges: Iterator<Item = Edge>>(
     let block = |range: Range<usize>, (weights, targets): &mut (Vec<f32>, Vec<u32>)| {
         let (weights, targets) = (weights.as_mut_slice(), targets.as_mut_slice());
         let members = groups.members_of_all(range.clone()).iter();
-        let mut block = Block::new(range.len(), members.map(|&v| degree(v as usize)).sum());
+        let mut block = RowBlock::new(range.len(), members.map(|&v| degree(v as usize)).sum());
         for group in range {
             let mut found = 0;
             for &vertex in groups.members(group) {
@@ -118,7 +118,7 @@ pub fn contract<Edges: Iterator<Item = Edge>>(
             }
             block.push_row(targets[..found].iter().map(|&target| {
                 let weight = std::mem::take(&mut weights[target as usize]);
-                (Edge { target, weight }, target as usize != group)
+                (HalfEdge { target, weight }, target as usize != group)
             }));
         }
         block

@@ -13,7 +13,7 @@ pub use bisect::{Balance, Bisection, Ladder};
 pub use coarsen::{Coarser, coarsen, contract};
 pub use forest::{Branch, heaviest_forest};
 pub use groups::Groups;
-pub use sparse::{Edge, Graph};
+pub use sparse::{Graph, HalfEdge};
 pub use symmetric::Pair;
 
 /// Vertices in one parallel task: about a tenth of a millisecond, well above the cost of a steal.

@@ -14,7 +14,7 @@ use crate::runtime::Run;
 
 /// An edge, seen from one of its ends.
 #[derive(Debug, Clone, Copy, PartialEq, Zeroable)]
-pub struct Edge {
+pub struct HalfEdge {
     /// The other end.
     pub target: u32,
     /// Finite and above zero.
@@ -26,7 +26,7 @@ pub struct Edge {
 pub struct Graph {
     len: usize,
     /// All but the last hold [`TASK_VERTICES`] rows.
-    blocks: Vec<Block>,
+    blocks: Vec<RowBlock>,
 }
 
 impl Graph {
@@ -38,12 +38,12 @@ impl Graph {
             let joins_two = a != b && (a.max(b) as usize) < len;
             ensure!(joins_two, "edge ({a}, {b}) must join two of the {len} vertices");
             ensure!(weight > 0.0, "edge ({a}, {b}) has weight {weight}, which is not above 0");
-            rows[a as usize].push(Edge { target: b, weight });
-            rows[b as usize].push(Edge { target: a, weight });
+            rows[a as usize].push(HalfEdge { target: b, weight });
+            rows[b as usize].push(HalfEdge { target: a, weight });
             total += 4.0 * weight;
         }
         ensure!(total.is_finite(), "the weights of the edges are too large to add up");
-        let block = |rows: &[Vec<Edge>]| Block {
+        let block = |rows: &[Vec<HalfEdge>]| RowBlock {
             starts: running_totals(rows.iter().map(Vec::len)),
             edges: rows.concat(),
         };
@@ -62,7 +62,7 @@ impl Graph {
 
     /// The edges at one vertex.
     #[inline(always)]
-    pub fn edges(&self, vertex: usize) -> &[Edge] {
+    pub fn edges(&self, vertex: usize) -> &[HalfEdge] {
         let (block, row) = (&self.blocks[vertex / TASK_VERTICES], vertex % TASK_VERTICES);
         &block.edges[block.starts[row]..block.starts[row + 1]]
     }
@@ -79,11 +79,11 @@ impl Graph {
         let len = vertices.len();
         let block = |places: Range<usize>, (): &mut ()| {
             let chosen = &vertices[places];
-            let mut block = Block::new(chosen.len(), self.total_degree(chosen));
+            let mut block = RowBlock::new(chosen.len(), self.total_degree(chosen));
             for &vertex in chosen {
                 block.push_row(self.edges(vertex as usize).iter().map(|edge| {
                     let target = place(edge.target);
-                    (Edge { target, weight: edge.weight }, (target as usize) < len)
+                    (HalfEdge { target, weight: edge.weight }, (target as usize) < len)
                 }));
             }
             block
@@ -100,7 +100,7 @@ impl Graph {
     pub(super) fn build<Scratch>(
         len: usize,
         scratch: impl Fn() -> Scratch + Sync + Send,
-        block: impl Fn(Range<usize>, &mut Scratch) -> Block + Sync + Send,
+        block: impl Fn(Range<usize>, &mut Scratch) -> RowBlock + Sync + Send,
         run: &Run,
     ) -> Result<Self> {
         let blocks = tasks(len).map_init(scratch, |scratch, vertices| {
@@ -118,12 +118,12 @@ pub fn tasks(len: usize) -> impl IndexedParallelIterator<Item = Range<usize>> {
 
 /// Consecutive rows.
 #[derive(Debug, Clone, PartialEq)]
-pub(super) struct Block {
+pub(super) struct RowBlock {
     starts: Vec<usize>,
-    edges: Vec<Edge>,
+    edges: Vec<HalfEdge>,
 }
 
-impl Block {
+impl RowBlock {
     /// Room for `rows` rows that are offered at most `most_edges` edges in all.
     pub fn new(rows: usize, most_edges: usize) -> Self {
         let mut starts = Vec::with_capacity(rows + 1);
@@ -134,7 +134,7 @@ impl Block {
     /// Adds a row of the edges marked `true`. Writing them all avoids a branch that is hard to
     /// predict.
     #[inline(always)]
-    pub fn push_row(&mut self, offered: impl Iterator<Item = (Edge, bool)>) {
+    pub fn push_row(&mut self, offered: impl Iterator<Item = (HalfEdge, bool)>) {
         let mut end = self.end();
         let edges = self.edges.as_mut_slice();
         offered.for_each(|(edge, wanted)| {

@@ -7,8 +7,8 @@ use bytemuck::Zeroable;
 use fearless_simd::{prelude::*, u32x8};
 use rayon::prelude::*;
 
-use super::sparse::{Block, tasks};
-use super::{Branch, Edge, Graph, Groups, TASK_VERTICES};
+use super::sparse::{RowBlock, tasks};
+use super::{Branch, Graph, Groups, HalfEdge, TASK_VERTICES};
 use crate::Result;
 use crate::runtime::Run;
 use crate::runtime::simd::vectorized;
@@ -120,13 +120,13 @@ impl Graph {
             let (mut weights, incoming) = (weights[task].as_slice(), &incoming[task]);
             let rows = incoming.iter().map(|edge| edge.ends[1] - vertices.start as u32);
             let by_row = Groups::new(rows.collect(), vertices.len());
-            let mut block = Block::new(vertices.len(), weights.len() + incoming.len());
+            let mut block = RowBlock::new(vertices.len(), weights.len() + incoming.len());
             for (row, vertex) in vertices.enumerate() {
                 let listed = list(vertex).0;
                 let own = listed.iter().copied().zip(weights.iter().copied());
                 let others = by_row.members(row).iter().map(|&edge| incoming[edge as usize]);
                 let edges = own.chain(others.map(|edge| (edge.ends[0], edge.weight)));
-                block.push_row(edges.map(|(target, weight)| (Edge { target, weight }, true)));
+                block.push_row(edges.map(|(target, weight)| (HalfEdge { target, weight }, true)));
                 weights = &weights[listed.len()..];
             }
             block

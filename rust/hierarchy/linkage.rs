@@ -10,16 +10,16 @@ impl MergeTree {
     pub fn linkage(&self) -> Vec<[f64; 4]> {
         let n_rows = self.leaves.len();
         let mut linkage = Vec::with_capacity(n_rows - 1);
-        let mut join = |a: Node, b: Node| {
-            let joined = Node { id: (n_rows + linkage.len()) as u32, rows: a.rows + b.rows };
+        let mut join = |a: LinkageNode, b: LinkageNode| {
+            let joined = LinkageNode { id: (n_rows + linkage.len()) as u32, rows: a.rows + b.rows };
             let height = linkage.len() as u32 + 1;
             linkage.push([a.id.min(b.id), a.id.max(b.id), height, joined.rows].map(f64::from));
             joined
         };
 
-        let mut nodes = vec![Node { id: 0, rows: 0 }; self.n_leaves()];
+        let mut nodes = vec![LinkageNode { id: 0, rows: 0 }; self.n_leaves()];
         for (row, &leaf) in self.leaves.iter().enumerate() {
-            let (node, row) = (&mut nodes[leaf as usize], Node { id: row as u32, rows: 1 });
+            let (node, row) = (&mut nodes[leaf as usize], LinkageNode { id: row as u32, rows: 1 });
             *node = if node.rows == 0 { row } else { join(*node, row) };
         }
         for [low, high] in self.merges() {
@@ -31,7 +31,7 @@ impl MergeTree {
 
 /// A cluster as SciPy numbers it.
 #[derive(Clone, Copy)]
-struct Node {
+struct LinkageNode {
     id: u32,
     rows: u32,
 }

@@ -7,7 +7,7 @@ use super::{Neighbors, scan};
 use crate::Result;
 use crate::distance::{NeighborGraph, require_distances};
 use crate::error::ensure;
-use crate::points::{Distinct, Matrix};
+use crate::points::{Distinct, Matrix, Rank};
 use crate::runtime::Run;
 
 /// A neighbour graph as an index.
@@ -51,7 +51,7 @@ impl<'a> Given<'a> {
 
     /// The other objects that any copy of one lists.
     fn listed(&self, own: u32) -> impl Iterator<Item = Neighbor> {
-        let rows = self.distinct.rows(own as usize).iter();
+        let rows = self.distinct.rows(Rank(own)).iter();
         let listed = rows.flat_map(|&row| self.graph.entries(row as usize)).map(|(row, key)| {
             let rank = self.rank_of_row[row as usize];
             Neighbor { key, rank, vertex: self.vertex_of_rank[rank as usize] }

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::{Neighbor, Neighbors};
 use crate::distance::Space;
-use crate::points::Distinct;
+use crate::points::{Distinct, Rank};
 use crate::runtime::memory;
 
 /// Fills a [`Neighbors`] from any thread.
@@ -40,7 +40,7 @@ impl<'a> Output<'a> {
     #[inline(always)]
     fn rows(&self, vertex: usize) -> &[u32] {
         if self.distinct.has_copies() {
-            self.distinct.rows(self.ranks[vertex] as usize)
+            self.distinct.rows(Rank(self.ranks[vertex]))
         } else {
             std::slice::from_ref(&self.first_rows[vertex])
         }

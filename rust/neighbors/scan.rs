@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::neighbor::{Neighbor, Sink, keep_nearest};
 use crate::Result;
 use crate::distance::{Space, Targets, as_distance};
-use crate::points::Distinct;
+use crate::points::{Distinct, Rank};
 use crate::runtime::Run;
 
 /// An index with no structure. Its vertices are the ranks.
@@ -31,7 +31,7 @@ impl<'a> Scan<'a> {
                 match queries {
                     Some(queries) => self.targets.keys((queries, query), 0, [keys], scratch),
                     None => {
-                        let row = self.distinct.first_row(query);
+                        let row = self.distinct.first_row(Rank(query as u32));
                         self.targets.keys((self.space, row), 0, [keys], scratch);
                         keys[query] = f64::INFINITY;
                     }

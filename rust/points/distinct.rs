@@ -9,6 +9,11 @@ use crate::Result;
 use crate::runtime::tasks::TASK;
 use crate::runtime::{Run, memory};
 
+/// A distinct object's number. Rows and vertices are integers too, so [`Distinct`], where ranks turn
+/// into rows, makes its callers say that they hold a rank.
+#[derive(Debug, Clone, Copy)]
+pub struct Rank(pub u32);
+
 /// The distinct objects among some rows, numbered by rank.
 ///
 /// Ranks break every tie, so they must not depend on the order of the rows. They follow the
@@ -78,36 +83,38 @@ impl Distinct {
         self.starts.is_some()
     }
 
+    /// Every rank, rising.
+    pub fn each_rank(&self) -> impl Iterator<Item = Rank> + use<> {
+        (0..self.len() as u32).map(Rank)
+    }
+
     /// The rows of one rank, rising.
     #[inline]
-    pub fn rows(&self, rank: usize) -> &[u32] {
-        match &self.starts {
-            Some(starts) => &self.rows[starts[rank] as usize..starts[rank + 1] as usize],
-            None => std::slice::from_ref(&self.rows[rank]),
-        }
+    pub fn rows(&self, rank: Rank) -> &[u32] {
+        &self.rows[self.start(rank)..][..self.count(rank)]
     }
 
     /// How many rows have a lower rank.
     #[inline]
-    pub(crate) fn start(&self, rank: usize) -> usize {
-        self.starts.as_ref().map_or(rank, |starts| starts[rank] as usize)
+    pub(crate) fn start(&self, Rank(rank): Rank) -> usize {
+        self.starts.as_ref().map_or(rank, |starts| starts[rank as usize]) as usize
     }
 
     /// The lowest row of one rank, which stands for its copies.
     #[inline]
-    pub fn first_row(&self, rank: usize) -> usize {
-        self.rows(rank)[0] as usize
+    pub fn first_row(&self, rank: Rank) -> usize {
+        self.rows[self.start(rank)] as usize
     }
 
     /// The lowest row of each rank.
     pub(crate) fn first_rows(&self) -> Vec<u32> {
-        (0..self.len()).map(|rank| self.rows(rank)[0]).collect()
+        self.each_rank().map(|rank| self.first_row(rank) as u32).collect()
     }
 
     /// The lowest row of each of some `ranks`.
     pub(crate) fn first_rows_of(&self, ranks: &[u32]) -> Vec<u32> {
         let ranks = ranks.par_iter().with_min_len(TASK);
-        ranks.map(|&rank| self.first_row(rank as usize) as u32).collect()
+        ranks.map(|&rank| self.first_row(Rank(rank)) as u32).collect()
     }
 
     /// The objects of some ranks, each by its lowest row alone, ranked as they are listed.
@@ -117,17 +124,17 @@ impl Distinct {
 
     /// How many rows have one rank.
     #[inline]
-    pub fn count(&self, rank: usize) -> usize {
-        self.starts.as_ref().map_or(1, |starts| (starts[rank + 1] - starts[rank]) as usize)
+    pub fn count(&self, rank: Rank) -> usize {
+        self.start(Rank(rank.0 + 1)) - self.start(rank)
     }
 
     /// The rank of each row.
     pub fn ranks(&self) -> Vec<u32> {
         let mut ranks = vec![0; self.n_rows()];
         let shared = memory::shared_u32(&mut ranks);
-        (0..self.len()).into_par_iter().with_min_len(1 << 14).for_each(|rank| {
-            for &row in self.rows(rank) {
-                shared[row as usize].store(rank as u32, Relaxed);
+        (0..self.len() as u32).into_par_iter().with_min_len(1 << 14).for_each(|rank| {
+            for &row in self.rows(Rank(rank)) {
+                shared[row as usize].store(rank, Relaxed);
             }
         });
         ranks

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::range::{Cell, Cells};
+use super::range::{Cells, PlacedValue};
 use super::{Distinct, Rows};
 use crate::Result;
 use crate::error::ensure;
@@ -139,8 +139,8 @@ impl<'a> Matrix<'a> {
 }
 
 impl Cells for Matrix<'_> {
-    fn find(&self, matches: impl Fn(f64) -> bool + Sync, run: &Run) -> Result<Option<Cell>> {
-        Ok(self.values.find(matches, run)?.map(|index| Cell {
+    fn find(&self, matches: impl Fn(f64) -> bool + Sync, run: &Run) -> Result<Option<PlacedValue>> {
+        Ok(self.values.find(matches, run)?.map(|index| PlacedValue {
             row: index / self.columns,
             column: index % self.columns,
             value: self.values.get(index),

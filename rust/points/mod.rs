@@ -13,7 +13,7 @@ mod weights;
 
 pub use coordinates::Coordinates;
 pub(crate) use disjoint_sets::DisjointSets;
-pub use distinct::Distinct;
+pub use distinct::{Distinct, Rank};
 pub(crate) use matrix::with_values;
 pub use matrix::{MAX_ROWS, Matrix, Values};
 pub(crate) use range::Cells;

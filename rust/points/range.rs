@@ -9,7 +9,7 @@ use crate::{Error, Result};
 const LARGEST: f64 = 1e140;
 const SMALLEST: f64 = 1e-130;
 
-pub struct Cell {
+pub struct PlacedValue {
     pub row: usize,
     pub column: usize,
     pub value: f64,
@@ -18,7 +18,7 @@ pub struct Cell {
 /// A table whose values can be checked.
 pub trait Cells {
     /// The first cell that `matches`, which 0 must not.
-    fn find(&self, matches: impl Fn(f64) -> bool + Sync, run: &Run) -> Result<Option<Cell>>;
+    fn find(&self, matches: impl Fn(f64) -> bool + Sync, run: &Run) -> Result<Option<PlacedValue>>;
 
     /// The distinct rows of a copy whose values have undergone a `change` that keeps 0.
     fn distinct_after(&self, change: fn(f64) -> f64, run: &Run) -> Result<Distinct>;
@@ -27,7 +27,9 @@ pub trait Cells {
 
     /// Fails at the first cell that `is_bad`, saying where it is and what `rule` it breaks.
     fn refuse(&self, is_bad: impl Fn(f64) -> bool + Sync, rule: &str, run: &Run) -> Result<()> {
-        let Some(Cell { row, column, value }) = self.find(is_bad, run)? else { return Ok(()) };
+        let Some(PlacedValue { row, column, value }) = self.find(is_bad, run)? else {
+            return Ok(());
+        };
         Err(Error::Invalid(format!("row {row}, column {column} is {value:?}: {rule}")))
     }
 
@@ -50,7 +52,7 @@ pub trait Cells {
         // Tiny values are harmless, as in a table of probabilities, unless two rows differ in
         // nothing else.
         let alike = self.distinct_after(|v| if v.abs() < SMALLEST { 0.0 } else { v }, run)?;
-        for pair in (0..alike.len()).flat_map(|rank| alike.rows(rank).windows(2)) {
+        for pair in alike.each_rank().flat_map(|rank| alike.rows(rank).windows(2)) {
             let (a, b) = (pair[0] as usize, pair[1] as usize);
             ensure!(
                 self.are_equal(a, b),

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::range::{Cell, Cells};
+use super::range::{Cells, PlacedValue};
 use super::unit_scale::UnitScale;
 use super::{Distinct, MAX_ROWS, Values};
 use crate::Result;
@@ -135,8 +135,8 @@ impl SparseMatrix {
 }
 
 impl Cells for SparseMatrix {
-    fn find(&self, matches: impl Fn(f64) -> bool + Sync, run: &Run) -> Result<Option<Cell>> {
-        Ok(Values::from(self.values.as_slice()).find(matches, run)?.map(|entry| Cell {
+    fn find(&self, matches: impl Fn(f64) -> bool + Sync, run: &Run) -> Result<Option<PlacedValue>> {
+        Ok(Values::from(self.values.as_slice()).find(matches, run)?.map(|entry| PlacedValue {
             row: self.starts.partition_point(|&start| start <= entry) - 1,
             column: self.indices[entry] as usize,
             value: self.values[entry],

@@ -9,7 +9,7 @@ use super::positions::Positions;
 use super::priorities::Standings;
 use crate::distance::{Metric, Objects, Space};
 use crate::neighbors::{Fate, Tracker};
-use crate::points::{Distinct, Rows};
+use crate::points::{Distinct, Rank, Rows};
 use crate::runtime::tasks::{TASK, copy, gather, select_below};
 use crate::runtime::{Run, memory};
 use crate::spanning::{self, Algorithm, Edge};
@@ -38,8 +38,8 @@ pub fn euclidean_rows<'a>(objects: &'a Objects) -> Result<Rows<'a>> {
 
 impl<'a> Nodes<'a> {
     pub fn new(input: Rows<'a>, distinct: &Distinct) -> Self {
-        let copies = |rank: usize| std::iter::repeat_n(rank as u32, distinct.count(rank));
-        let ranks: Vec<u32> = (0..distinct.len()).flat_map(copies).collect();
+        let copies = |rank: Rank| std::iter::repeat_n(rank.0, distinct.count(rank));
+        let ranks: Vec<u32> = distinct.each_rank().flat_map(copies).collect();
         Self {
             positions: Positions::new(input, distinct.first_rows_of(&ranks)),
             ranks,
@@ -70,7 +70,7 @@ impl<'a> Nodes<'a> {
         let mut tracker = std::mem::take(&mut self.tracker);
         let mut edges = spanning::span(&space, &distinct, Algorithm::Auto, &mut tracker, run)?;
         self.tracker = tracker;
-        let first = |point: u32| distinct.start(point as usize) as u32;
+        let first = |point: u32| distinct.start(Rank(point)) as u32;
         edges.par_iter_mut().with_min_len(TASK).for_each(|edge| {
             *edge = Edge { key: edge.key.sqrt(), ends: edge.ends.map(first) };
         });

@@ -54,17 +54,17 @@ pub fn priorities(tree: &SpanningTree, alpha: Alpha) -> Result<Vec<f64>> {
 
 /// The nodes of a tree whose edges have lengths for keys.
 pub struct Standings {
-    nodes: Vec<Node>,
+    nodes: Vec<Standing>,
     /// Each holds one of several equally near neighbours, and the rest of them.
-    ties: Vec<(u32, Nearest)>,
+    ties: Vec<(u32, NearestNode)>,
     pub priorities: Vec<f64>,
 }
 
 /// A node's nearest neighbour or, with the top bit set, a place in [`Standings::ties`].
 #[derive(Clone, Copy)]
-pub struct Nearest(u32);
+pub struct NearestNode(u32);
 
-impl Nearest {
+impl NearestNode {
     const TIED: u32 = 1 << 31;
 
     /// The neighbour, unless others are just as near.
@@ -74,16 +74,16 @@ impl Nearest {
 }
 
 #[derive(Clone, Copy)]
-struct Node {
+struct Standing {
     shortest: f64,
     degree: u32,
-    nearest: Nearest,
+    nearest: NearestNode,
 }
 
 impl Standings {
     pub fn new(edges: &[Edge], Alpha(alpha): Alpha) -> Self {
-        let unseen = Node { shortest: f64::INFINITY, degree: 0, nearest: Nearest(0) };
-        let mut nodes: Vec<Node> =
+        let unseen = Standing { shortest: f64::INFINITY, degree: 0, nearest: NearestNode(0) };
+        let mut nodes: Vec<Standing> =
             rayon::iter::repeat_n(unseen, edges.len() + 1).with_min_len(TASK).collect();
         let (mut ties, mut largest_degree) = (Vec::new(), 0);
         for (place, &Edge { key, ends: [a, b] }) in edges.iter().enumerate() {
@@ -94,14 +94,14 @@ impl Standings {
                 largest_degree = largest_degree.max(node.degree);
                 if key == node.shortest {
                     ties.push((far, node.nearest));
-                    node.nearest = Nearest(Nearest::TIED | (ties.len() - 1) as u32);
+                    node.nearest = NearestNode(NearestNode::TIED | (ties.len() - 1) as u32);
                 }
                 node.nearest =
-                    select_unpredictable(key < node.shortest, Nearest(far), node.nearest);
+                    select_unpredictable(key < node.shortest, NearestNode(far), node.nearest);
                 node.shortest = select_unpredictable(key < node.shortest, key, node.shortest);
             }
         }
-        let priority = |node: &Node| {
+        let priority = |node: &Standing| {
             alpha * f64::from(node.degree - 1) / (f64::from(largest_degree - 1) + 0.001)
                 + (1.0 - alpha) / node.shortest
         };
@@ -110,7 +110,7 @@ impl Standings {
     }
 
     /// The nodes by falling priority, and by rank on a tie, each with its nearest at hand.
-    pub fn visits(&self) -> Vec<(u32, Nearest)> {
+    pub fn visits(&self) -> Vec<(u32, NearestNode)> {
         let order = order_by(self.nodes.len(), |node| -self.priorities[node], |node| node);
         let order = order.par_iter().with_min_len(TASK);
         order.map(|&node| (node, self.nodes[node as usize].nearest)).collect()
@@ -122,9 +122,9 @@ impl Standings {
     }
 
     /// Visits all the neighbours that `nearest` stands for.
-    pub fn for_each(&self, mut nearest: Nearest, mut visit: impl FnMut(u32)) {
+    pub fn for_each(&self, mut nearest: NearestNode, mut visit: impl FnMut(u32)) {
         while nearest.alone().is_none() {
-            let (neighbor, rest) = self.ties[(nearest.0 - Nearest::TIED) as usize];
+            let (neighbor, rest) = self.ties[(nearest.0 - NearestNode::TIED) as usize];
             visit(neighbor);
             nearest = rest;
         }

@@ -35,7 +35,7 @@ impl Rounds {
     pub fn new(objects: &Objects, n_clusters: usize, alpha: Alpha) -> Result<Self> {
         let distinct = objects.distinct();
         check_n_clusters(n_clusters, distinct.len())?;
-        let rows = (0..distinct.len()).flat_map(|rank| distinct.rows(rank)).copied().collect();
+        let rows = distinct.each_rank().flat_map(|rank| distinct.rows(rank)).copied().collect();
         let nodes = Nodes::new(euclidean_rows(objects)?.into_owned(), distinct);
         Ok(Self { nodes, n_clusters, alpha, rows: Some(rows) })
     }

@@ -12,14 +12,14 @@ const CHUNK: usize = 1 << 16;
 
 /// The rows that a cluster of the first side shares with one of the second.
 #[derive(Debug, Clone, Copy)]
-pub struct Cell {
+pub struct Overlap {
     pub second: u32,
     pub count: u32,
 }
 
 /// A sparse contingency table, whose first side is the labelling with fewer clusters.
 pub struct Contingency {
-    pub cells: Vec<Cell>,
+    pub cells: Vec<Overlap>,
     /// Where the cells of each cluster of the first side start, and where the last one's end.
     starts: Vec<usize>,
     /// The cluster sizes of each side.
@@ -39,7 +39,7 @@ impl Contingency {
         for cluster in pairs.chunk_by(|a, b| a >> 32 == b >> 32) {
             let shared = cluster.chunk_by(|a, b| a == b);
             cells.extend(
-                shared.map(|rows| Cell { second: rows[0] as u32, count: rows.len() as u32 }),
+                shared.map(|rows| Overlap { second: rows[0] as u32, count: rows.len() as u32 }),
             );
             starts.push(cells.len());
         }
@@ -47,7 +47,7 @@ impl Contingency {
     }
 
     /// The cells of one cluster of the first side.
-    pub fn of(&self, first: usize) -> &[Cell] {
+    pub fn of(&self, first: usize) -> &[Overlap] {
         &self.cells[self.starts[first]..self.starts[first + 1]]
     }
 }

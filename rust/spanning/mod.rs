@@ -16,7 +16,7 @@ use rayon::prelude::*;
 pub(crate) use self::edge::Edge;
 use crate::distance::{Objects, Space};
 use crate::neighbors::Tracker;
-use crate::points::Distinct;
+use crate::points::{Distinct, Rank};
 use crate::runtime::Run;
 use crate::runtime::sort::order_by;
 use crate::runtime::tasks::TASK;
@@ -67,10 +67,10 @@ pub fn mst(objects: &Objects, algorithm: Algorithm, run: &Run) -> Result<Spannin
     let between_ranks = span(space, &distinct, algorithm, &mut Tracker::default(), run)?;
     run.phase("sorting", 1);
     let mut tree =
-        SpanningTree::sorted(between_ranks, |rank| distinct.first_row(rank as usize) as u32);
+        SpanningTree::sorted(between_ranks, |rank| distinct.first_row(Rank(rank)) as u32);
     space.to_distances(&mut tree.weights);
     if distinct.has_copies() {
-        let groups = (0..distinct.len()).map(|rank| distinct.rows(rank));
+        let groups = distinct.each_rank().map(|rank| distinct.rows(rank));
         tree.edges
             .splice(..0, groups.flat_map(|rows| rows[1..].iter().map(|&copy| [rows[0], copy])));
         tree.weights.splice(..0, std::iter::repeat_n(0.0, distinct.n_rows() - distinct.len()));

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::Edge;
 use crate::Result;
 use crate::distance::{Space, Targets};
-use crate::points::Distinct;
+use crate::points::{Distinct, Rank};
 use crate::runtime::Run;
 use crate::runtime::simd::vectorized;
 
@@ -38,7 +38,7 @@ pub fn span(space: &Space, distinct: &Distinct, run: &Run) -> Result<Vec<Edge>> 
             |(fresh, scratch): &mut (Vec<f64>, Vec<f64>),
              (chunk, (keys, partners)): (usize, (&mut [f64], &mut [u32]))| {
                 let (first, fresh) = (chunk * CHUNK, &mut fresh[..keys.len()]);
-                outside.keys((space, distinct.first_row(newest as usize)), first, [fresh], scratch);
+                outside.keys((space, distinct.first_row(Rank(newest))), first, [fresh], scratch);
                 let (edge, offset) = vectorized!(_ => {
                     let least = relax(keys, partners, fresh, newest);
                     first_edge_at(least, keys, partners, &ranks[first..])

@@ -3,7 +3,7 @@
 use super::gather::Parts;
 use super::score::Join;
 use crate::Result;
-use crate::chameleon::history::{History, Judged, Node};
+use crate::chameleon::history::{History, Judged, Subtree};
 use crate::chameleon::sample::Sample;
 use crate::runtime::Run;
 use crate::runtime::memory::{ahead, prefetch_at};
@@ -41,8 +41,8 @@ pub fn history(
     }
     run.check()?;
 
-    let node = |(part, rows)| Node { rank: ranks[parts.groups.members(part)[0] as usize], rows };
-    let mut nodes: Vec<Node> = rows.into_iter().enumerate().map(node).collect();
+    let node = |(part, rows)| Subtree { rank: ranks[parts.groups.members(part)[0] as usize], rows };
+    let mut nodes: Vec<Subtree> = rows.into_iter().enumerate().map(node).collect();
     for join in joins {
         merge(&mut nodes, join.sides, join.judged, &mut history);
     }
@@ -52,9 +52,10 @@ pub fn history(
 }
 
 /// A side that has lost all its vertices makes no merge.
-fn merge(nodes: &mut [Node], sides: [u32; 2], judged: Option<Judged>, history: &mut History) {
+fn merge(nodes: &mut [Subtree], sides: [u32; 2], judged: Option<Judged>, history: &mut History) {
     let [kept, gone] = sides.map(|part| part as usize);
-    let pair = [nodes[kept], std::mem::replace(&mut nodes[gone], Node { rank: VACANT, rows: 0.0 })];
+    let pair =
+        [nodes[kept], std::mem::replace(&mut nodes[gone], Subtree { rank: VACANT, rows: 0.0 })];
     if pair.iter().all(|side| side.rank != VACANT) {
         history.record_judged(pair, judged);
     }

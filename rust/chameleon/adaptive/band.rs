@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use super::graph::RankGraph;
 use crate::Result;
 use crate::chameleon::tuning::Tuning;
-use crate::graph::Edge;
+use crate::graph::HalfEdge;
 use crate::runtime::Run;
 
 /// A vertex's place while it is in no band.
@@ -21,7 +21,7 @@ pub struct Band {
     /// The side of each: `true` for the first.
     sides: Vec<bool>,
     /// The edges among them, `k` for each, by their places in `vertices`.
-    edges: Vec<Edge>,
+    edges: Vec<HalfEdge>,
     k: usize,
     /// For each, the weight of its edges to fixed vertices of the first side, and of all its edges.
     to_first: Vec<f32>,
@@ -58,7 +58,7 @@ impl Band {
         }
 
         let (k, len) = (graph.k, vertices.len());
-        let mut edges = vec![Edge { target: 0, weight: 0.0 }; len * k];
+        let mut edges = vec![HalfEdge { target: 0, weight: 0.0 }; len * k];
         let masses = vertices.iter().map(|&vertex| graph.density.mass(vertex as usize));
         let loops: Vec<f32> =
             masses.map(|mass| mass * ((mass - 1.0) / k as f32).clamp(0.0, 1.0)).collect();
@@ -71,7 +71,7 @@ impl Band {
                 match place(arc.target).load(Relaxed) {
                     OUTSIDE => to_first[own] += f32::from(u8::from(is_first)) * weight,
                     target => {
-                        *edge = Edge { target, weight };
+                        *edge = HalfEdge { target, weight };
                         degrees[target as usize] += weight;
                     }
                 }

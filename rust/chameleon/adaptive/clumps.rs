@@ -15,7 +15,7 @@ use crate::chameleon::sample::Sample;
 use crate::chameleon::tuning::Tuning;
 use crate::graph::Groups;
 use crate::neighbors::NeighborLists;
-use crate::points::{DisjointSets, Distinct};
+use crate::points::{DisjointSets, Distinct, Rank};
 use crate::runtime::Run;
 
 /// What is needed to tell a history of clumps as one of the distinct rows.
@@ -143,7 +143,7 @@ fn link(sample: &Sample, members: &[Member], collapsed: &mut Collapsed) -> Group
 /// One object for each group of ranks. The first row of its lowest rank stands for it.
 fn regroup(distinct: &Distinct, groups: &Groups) -> Distinct {
     let rows = (0..groups.len()).flat_map(|group| {
-        let rows = groups.members(group).iter().flat_map(|&rank| distinct.rows(rank as usize));
+        let rows = groups.members(group).iter().flat_map(|&rank| distinct.rows(Rank(rank)));
         rows.enumerate().map(|(place, &row)| (row, place > 0))
     });
     let rows: Vec<_> = rows.collect();

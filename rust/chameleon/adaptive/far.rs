@@ -70,7 +70,7 @@ pub fn bridge_small_components(
     least: Least,
     run: &Run,
 ) -> Result<()> {
-    let mut components = Components::of(survey);
+    let mut components = ConnectedParts::of(survey);
     let roots: Vec<u32> =
         (0..parts.len() as u32).filter(|&p| components.sets.find(p) == p).collect();
     if roots.len() == 1 || roots.iter().all(|&root| components.mass(root) >= least.mass) {
@@ -105,13 +105,13 @@ fn ranks_by_part(sample: &Sample, parts: &Groups) -> Groups {
 }
 
 /// The connected sets of parts.
-struct Components {
+struct ConnectedParts {
     sets: DisjointSets,
     /// Of each set's lowest part, the mass of the whole set.
     masses: Vec<f64>,
 }
 
-impl Components {
+impl ConnectedParts {
     fn of(survey: &Survey) -> Self {
         let masses: Vec<f64> = survey.bodies.iter().map(|body| body.mass).collect();
         let mut components = Self { sets: DisjointSets::new(masses.len()), masses };

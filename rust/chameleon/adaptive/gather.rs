@@ -10,7 +10,7 @@ use crate::Result;
 use crate::chameleon::TASK_ROWS;
 use crate::chameleon::params::{Params, largest_part};
 use crate::chameleon::tuning::Tuning;
-use crate::graph::{Edge, Graph, Groups, contract};
+use crate::graph::{Graph, Groups, HalfEdge, contract};
 use crate::points::DisjointSets;
 use crate::runtime::memory::{ahead, prefetch_at};
 use crate::runtime::tasks::{gather, select};
@@ -54,8 +54,9 @@ pub fn parts(graph: &RankGraph, params: &Params, run: &Run) -> Result<Parts> {
         None => [1.0, PART_LEEWAY].map(|times| times * params.tuning.part_size * libm::cbrt(len)),
     }
     .map(largest_part);
-    let edges =
-        |vertex| graph.arcs(vertex).map(|arc| Edge { target: arc.target, weight: arc.affinity });
+    let edges = |vertex| {
+        graph.arcs(vertex).map(|arc| HalfEdge { target: arc.target, weight: arc.affinity })
+    };
     let mut level = Level::of_vertices(graph, largest, &params.tuning);
     let mut groups = level.round(edges, run)?;
     let mut coarse: Option<Graph> = None;
@@ -134,7 +135,7 @@ impl Level {
     /// Makes one round of joins, and returns the old groups by new group.
     fn round<I>(&mut self, edges: impl Fn(usize) -> I + Sync, run: &Run) -> Result<Groups>
     where
-        I: Iterator<Item = Edge>,
+        I: Iterator<Item = HalfEdge>,
     {
         let len = self.groups.len();
         let mean_size = self.n_vertices as f64 / len as f64;
@@ -182,7 +183,7 @@ impl Level {
     /// The strongest offers in order, each as a group and its favourite.
     fn offers<I>(&self, edges: impl Fn(usize) -> I + Sync, eagerness: f64) -> Vec<[u32; 2]>
     where
-        I: Iterator<Item = Edge>,
+        I: Iterator<Item = HalfEdge>,
     {
         // Denser neighbours appeal more, so a slope goes with its summit and parts end in valleys.
         let appeal = |group: &Group| group.density / (group.size as f32 * group.mass);
@@ -190,7 +191,7 @@ impl Level {
             self.groups.par_iter().with_min_len(TASK_ROWS).map(appeal).collect();
         let offer = |(number, group): (usize, &Group)| {
             // The bits of positive floats order as they do, and an integer maximum needs no branch.
-            let rated = edges(number).map(|Edge { target, weight }| {
+            let rated = edges(number).map(|HalfEdge { target, weight }| {
                 u64::from((weight * appeals[target as usize]).to_bits()) << 32 | u64::from(target)
             });
             let Some(best) = rated.max() else { return (NONE, NO_OFFER | number as u64) };

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::graph::RankGraph;
 use crate::Result;
 use crate::chameleon::clusters::{Clusters, Link};
-use crate::chameleon::history::Node;
+use crate::chameleon::history::Subtree;
 use crate::chameleon::tuning::Tuning;
 use crate::graph::Groups;
 use crate::runtime::Run;
@@ -149,7 +149,7 @@ impl Survey {
             .bodies
             .iter()
             .zip(0..)
-            .map(|(body, rank)| Node { rank, rows: body.vertices as f64 });
+            .map(|(body, rank)| Subtree { rank, rows: body.vertices as f64 });
         let clusters = Clusters::from_links(nodes.zip(self.borders).collect());
         (self.bodies, clusters)
     }

@@ -13,7 +13,7 @@ pub mod thresholds;
 mod weights;
 
 use self::partition::partition;
-use self::parts::Parts;
+use self::parts::Subclusters;
 use self::relative::Relative;
 use crate::Result;
 use crate::chameleon::history::History;
@@ -33,6 +33,6 @@ pub fn merge(
     let graph = weights::inverse_distances(lists, run)?;
     let ladder = Ladder::new(&graph, vec![1; graph.len()], run)?;
     let groups = partition(&ladder, params.published_part_size(graph.len()), run)?;
-    let parts = Parts::connected(&graph, &groups, lists.ranks(), run)?;
+    let parts = Subclusters::connected(&graph, &groups, lists.ranks(), run)?;
     rule(Relative::new(&ladder, &parts, lists.ranks(), masses, run)?)
 }

@@ -10,14 +10,14 @@ use crate::runtime::Run;
 use crate::runtime::sort::order_by;
 
 /// Connected sets of vertices, numbered in the order of their lowest ranks.
-pub struct Parts {
+pub struct Subclusters {
     /// The vertices of each part.
     pub groups: Groups,
     /// The merges that form the parts, heaviest edge first, as the lowest ranks of their sides.
     pub merges: Vec<[u32; 2]>,
 }
 
-impl Parts {
+impl Subclusters {
     /// Splits each of `groups` into its connected components.
     pub fn connected(graph: &Graph, groups: &Groups, ranks: &[u32], run: &Run) -> Result<Self> {
         run.phase("parts", graph.len());

@@ -6,7 +6,7 @@ use std::ops::AddAssign;
 use rayon::prelude::*;
 
 use super::halver::Halver;
-use super::parts::Parts;
+use super::parts::Subclusters;
 use crate::Result;
 use crate::chameleon::clusters::{Clusters, Link};
 use crate::chameleon::history::Verdict;
@@ -52,7 +52,7 @@ impl<'a> Relative<'a> {
     /// The parts as clusters. A lone vertex has no bisection, so it joins a neighbour at once.
     pub fn new(
         ladder: &'a Ladder<'a>,
-        parts: &'a Parts,
+        parts: &'a Subclusters,
         ranks: &[u32],
         masses: &[f64],
         run: &'a Run,

@@ -4,7 +4,7 @@ use proptest::prelude::*;
 
 use super::halver::Halver;
 use super::partition::partition;
-use super::parts::Parts;
+use super::parts::Subclusters;
 use super::reference::{Merge, Reference, Set};
 use super::weights;
 use crate::chameleon::{Fit, Params, Rule, cluster};
@@ -65,7 +65,7 @@ impl Case {
         let ladder = Ladder::new(&graph, vec![1; len], &run).unwrap();
         let largest = self.params(Rule::default()).published_part_size(len);
         let pieces = partition(&ladder, largest, &run).unwrap();
-        let parts = Parts::connected(&graph, &pieces, ranks, &run).unwrap().groups;
+        let parts = Subclusters::connected(&graph, &pieces, ranks, &run).unwrap().groups;
         let halver = Halver::new(&ladder, &parts);
         let halve = |cluster: &Set| {
             let is_inside =
@@ -77,7 +77,11 @@ impl Case {
         };
         check(Phases {
             weights: dense(&graph, ranks),
-            copies: (0..len).map(|rank| objects.distinct().count(rank)).collect(),
+            copies: objects
+                .distinct()
+                .each_rank()
+                .map(|rank| objects.distinct().count(rank))
+                .collect(),
             pieces: sets(&pieces, ranks),
             parts: sets(&parts, ranks),
             halve: &halve,

@@ -7,7 +7,7 @@ pub const MOST_VERTICES: usize = 12;
 
 /// The sides of the least cut that leaves at least `least_side` in size on both, if there is one.
 pub fn least_cut(graph: &Graph, sizes: &[u32], least_side: u32) -> Option<Vec<bool>> {
-    let mut search = Search {
+    let mut search = BranchAndBound {
         graph,
         sizes,
         largest_side: sizes.iter().sum::<u32>() - least_side,
@@ -19,7 +19,7 @@ pub fn least_cut(graph: &Graph, sizes: &[u32], least_side: u32) -> Option<Vec<bo
     search.best.map(|sides| (0..graph.len()).map(|vertex| sides >> vertex & 1 == 1).collect())
 }
 
-struct Search<'a> {
+struct BranchAndBound<'a> {
     graph: &'a Graph,
     sizes: &'a [u32],
     largest_side: u32,
@@ -27,7 +27,7 @@ struct Search<'a> {
     best: Option<u32>,
 }
 
-impl Search<'_> {
+impl BranchAndBound<'_> {
     /// Tries `vertex` on both sides. Those before it are placed as the bits of `sides` say.
     fn place(&mut self, vertex: usize, sides: u32, totals: [u32; 2], weight: f64) {
         if weight >= self.best_weight || totals[0].max(totals[1]) > self.largest_side {

@@ -12,7 +12,7 @@ mod refine;
 use rayon::prelude::*;
 
 pub use self::ladder::Ladder;
-use self::refine::Cut;
+use self::refine::Refinement;
 use crate::Result;
 use crate::error::ensure;
 use crate::runtime::Run;
@@ -68,7 +68,7 @@ impl Ladder<'_> {
         if len <= exact::MOST_VERTICES
             && let Some(sides) = exact::least_cut(self.graph(), self.sizes(), least_side)
         {
-            return Ok(Cut::new(self.graph(), self.sizes(), least_side, &sides).finish());
+            return Ok(Refinement::new(self.graph(), self.sizes(), least_side, &sides).finish());
         }
 
         let depth = self.coarser.len();
@@ -76,7 +76,7 @@ impl Ladder<'_> {
         let least = self.relaxed(least_side, depth);
         let grown = initial::grow_cuts(graph, sizes, least, TRIES);
         let mut cuts: Vec<_> =
-            grown.iter().map(|side| Cut::new(graph, sizes, least, side)).collect();
+            grown.iter().map(|side| Refinement::new(graph, sizes, least, side)).collect();
         advance(&mut cuts, |cut| cut.refine(run))?;
         for depth in (0..depth).rev() {
             let ((graph, sizes), least) = (self.rung(depth), self.relaxed(least_side, depth));
@@ -100,8 +100,8 @@ impl Ladder<'_> {
 
 /// Takes a `step` with each cut, puts the best first, and drops repeats and hopeless ones.
 fn advance<'a>(
-    cuts: &mut Vec<Cut<'a>>,
-    step: impl Fn(&mut Cut<'a>) -> Result<()> + Sync + Send,
+    cuts: &mut Vec<Refinement<'a>>,
+    step: impl Fn(&mut Refinement<'a>) -> Result<()> + Sync + Send,
 ) -> Result<()> {
     cuts.par_iter_mut().try_for_each(step)?;
     cuts.sort_by(|a, b| a.cost().0.cmp(&b.cost().0).then(a.cost().1.total_cmp(&b.cost().1)));

@@ -35,7 +35,7 @@ struct Vertex {
 }
 
 /// A cut that is being improved.
-pub struct Cut<'a> {
+pub struct Refinement<'a> {
     graph: &'a Graph,
     sizes: &'a [u32],
     least_side: u32,
@@ -46,7 +46,7 @@ pub struct Cut<'a> {
     weight: f64,
 }
 
-impl<'a> Cut<'a> {
+impl<'a> Refinement<'a> {
     /// The cut between `sides`, each of which should hold at least `least_side` in size.
     pub fn new(graph: &'a Graph, sizes: &'a [u32], least_side: u32, sides: &[bool]) -> Self {
         let mut totals = [0; 2];

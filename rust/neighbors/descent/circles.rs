@@ -20,16 +20,16 @@ const OWN: usize = 16;
 const NEAR: usize = 8;
 
 /// For each vertex, its old members and its new ones.
-pub struct Circles(Vec<[Side; 2]>);
+pub struct Circles(Vec<[HalfCircle; 2]>);
 
 #[derive(Clone, Copy, Zeroable)]
 #[repr(align(64))]
-struct Side {
+struct HalfCircle {
     members: [u32; SIDE],
     len: u32,
 }
 
-impl Side {
+impl HalfCircle {
     /// Does nothing if there is no room.
     #[inline(always)]
     fn add(&mut self, vertex: u32) {
@@ -61,7 +61,7 @@ impl Circles {
                 }
             }
         });
-        let add = |circle: &mut [Side; 2], lister, entry: Entry| {
+        let add = |circle: &mut [HalfCircle; 2], lister, entry: Entry| {
             circle[usize::from(entry.is_new())].add(lister);
         };
         tell_the_listed(lists, &mut self.0, add, run)?;
@@ -78,14 +78,14 @@ impl Circles {
 /// The lists read both ways.
 pub struct Links {
     /// For each vertex, some that list it and that it does not list.
-    listers: Vec<Side>,
+    listers: Vec<HalfCircle>,
     /// The key within which another vertex is sure of a place in each one's circle.
     welcome: Vec<f32>,
 }
 
 impl Links {
     pub fn new(lists: &Lists, run: &Run) -> Result<Self> {
-        let mut listers = memory::filled(lists.entries().len() / lists.len, Side::zeroed())?;
+        let mut listers = memory::filled(lists.entries().len() / lists.len, HalfCircle::zeroed())?;
         tell_the_listed(lists, &mut listers, |side, lister, _| side.add(lister), run)?;
         let welcome = listers.par_iter().enumerate().map(|(vertex, listers)| {
             let has_room = lists.len.min(OWN) + listers.members().len() <= SIDE;

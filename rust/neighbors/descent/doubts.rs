@@ -14,7 +14,7 @@ use rayon::prelude::*;
 use super::circles::Links;
 use super::lists::{Entry, Lists};
 use super::marks::Marks;
-use super::sample::{self, Sample};
+use super::sample::{self, RecallSample};
 use super::sketch::{Scale, Sketch};
 use crate::Result;
 use crate::distance::Points;
@@ -56,7 +56,7 @@ pub fn is_within_noise(sketch: &Sketch, own: Scale, list: &[Entry]) -> bool {
 
 /// Lists of vertices, of which the first `k` entries are wanted.
 #[derive(Clone, Copy)]
-pub struct Judge<'a> {
+pub struct RecallJudge<'a> {
     /// Their ranks are the vertices.
     pub points: Points<'a>,
     pub sketch: &'a Sketch,
@@ -64,7 +64,7 @@ pub struct Judge<'a> {
     pub k: usize,
 }
 
-impl Judge<'_> {
+impl RecallJudge<'_> {
     pub fn is_blurred(&self, vertex: u32) -> bool {
         let (list, measured) = (self.lists.list(vertex), sample::measured(self.k));
         let (middle, last) = (list[measured / 2 - 1], list[measured - 1]);
@@ -171,7 +171,7 @@ impl Judge<'_> {
         strata.push(rest);
         let drawn =
             strata.iter().flat_map(|all| (0..AUDITED).map(|nth| all[nth * all.len() / AUDITED]));
-        let recalls = Sample::of(self.points, drawn.collect(), self.k, run)?
+        let recalls = RecallSample::of(self.points, drawn.collect(), self.k, run)?
             .recalls(self.points, |vertex| self.lists.of(vertex));
         let means =
             recalls.chunks(AUDITED).map(|recalls| recalls.iter().sum::<f64>() / AUDITED as f64);

@@ -44,7 +44,7 @@ pub fn join_all<'a>(
         let end = count.min(start + batch);
         let tasks = (start..end).into_par_iter().step_by(TASK);
         let offers = tasks.map_init(
-            || Join::new(sketch, lists),
+            || LocalJoin::new(sketch, lists),
             |join, first| {
                 let mut offers = Vec::new();
                 vectorized!(simd => for number in first..end.min(first + TASK) {
@@ -96,7 +96,7 @@ fn accept(lists: &mut Lists, offers: &[Vec<(u32, Entry)>]) {
 }
 
 /// The working space for one circle after another. Its members are the new ones, then the old.
-struct Join<'a> {
+struct LocalJoin<'a> {
     sketch: &'a Sketch,
     lists: &'a Lists,
     rows: Vec<Wide>,
@@ -106,7 +106,7 @@ struct Join<'a> {
     products: Box<[[i32; MAX_CIRCLE]; MAX_CIRCLE]>,
 }
 
-impl<'a> Join<'a> {
+impl<'a> LocalJoin<'a> {
     fn new(sketch: &'a Sketch, lists: &'a Lists) -> Self {
         Self {
             sketch,

@@ -10,6 +10,7 @@ use crate::Result;
 use crate::distance::Points;
 use crate::distance::kernel::{Squares, pair_key};
 use crate::neighbors::neighbor::{Neighbor, Sink, keep_nearest};
+use crate::points::Rank;
 use crate::runtime::simd::vectorized;
 use crate::runtime::{Run, memory};
 
@@ -68,7 +69,7 @@ impl Ruler<'_> {
     /// Fills in the keys to those of the listed vertices whose rows lie in `stretch`.
     fn fill(&self, own: Points, vertices: &[u32], stretch: &Range<usize>, keys: &mut [f64]) {
         let points = self.points;
-        let is_here = |other: u32| stretch.contains(&points.distinct.first_row(other as usize));
+        let is_here = |other: u32| stretch.contains(&points.distinct.first_row(Rank(other)));
         let mut pairs = Vec::new();
         for (&vertex, keys) in vertices.iter().zip(keys.chunks_mut(self.len)) {
             let listed = self.lists.of(vertex).zip(keys).filter(|&(other, _)| is_here(other));

@@ -28,11 +28,11 @@ use rayon::prelude::*;
 
 use self::budget::Budget;
 use self::circles::{Circles, Links};
-use self::doubts::Judge;
+use self::doubts::RecallJudge;
 use self::join::{Circle, join_all};
 use self::lists::Lists;
 pub use self::navigator::Navigator;
-use self::sample::Sample;
+use self::sample::RecallSample;
 use self::sketch::Sketch;
 use super::cost::Cost;
 use super::neighbor::{Neighbor, Sink};
@@ -61,7 +61,7 @@ pub fn usual_pairs(k: usize) -> usize {
 /// Points ready for approximate search, with their vertices in the order of the first tree.
 pub struct Descent<'a> {
     points: Points<'a>,
-    sample: Sample,
+    sample: RecallSample,
     sketch: Sketch,
     pub ranks: Vec<u32>,
     /// The rows by vertex. Neighbours' vertices are close together, and their ranks are not.
@@ -72,7 +72,7 @@ pub struct Descent<'a> {
 
 impl<'a> Descent<'a> {
     pub fn build(points: Points<'a>, k: usize, limit: usize, run: &Run) -> Result<Self> {
-        let sample = Sample::random(points, k, run)?;
+        let sample = RecallSample::random(points, k, run)?;
         let by_rank = Sketch::new(points, &sample, run)?;
         let ranks = forest::leaves(&by_rank, 0, run)?;
         let (sketch, by_vertex) = (by_rank.reordered(&ranks)?, points.distinct.only(&ranks));
@@ -111,8 +111,8 @@ impl<'a> Descent<'a> {
         Points { distinct: &self.by_vertex, ..self.points }
     }
 
-    fn judge<'s>(&'s self, lists: &'s Lists, k: usize) -> Judge<'s> {
-        Judge { points: self.vertices(), sketch: &self.sketch, lists, k }
+    fn judge<'s>(&'s self, lists: &'s Lists, k: usize) -> RecallJudge<'s> {
+        RecallJudge { points: self.vertices(), sketch: &self.sketch, lists, k }
     }
 
     /// Mends the lists that the graph can mend, and says of each vertex whether it needs exact search.
@@ -131,7 +131,7 @@ impl<'a> Descent<'a> {
         // A mended list may have moved into a group that the sketch can't resolve.
         let judge = self.judge(lists, k);
         loose.iter().for_each(|&vertex| is_doubted[vertex as usize] |= judge.is_blurred(vertex));
-        for audit in [Judge::lost_strangers, Judge::too_flat] {
+        for audit in [RecallJudge::lost_strangers, RecallJudge::too_flat] {
             for vertex in audit(&judge, &is_doubted, run)? {
                 is_doubted[vertex as usize] = true;
             }

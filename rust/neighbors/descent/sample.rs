@@ -25,13 +25,13 @@ pub fn measured(k: usize) -> usize {
     (k + k.div_ceil(16)).max(SHORTEST_LIST)
 }
 
-pub struct Sample {
+pub struct RecallSample {
     k: usize,
     /// Some ranks, each with the key of its true `k`-th neighbour.
     pub truth: Vec<(u32, f64)>,
 }
 
-impl Sample {
+impl RecallSample {
     pub fn random(points: Points, k: usize, run: &Run) -> Result<Self> {
         let mut random = Random::new(0);
         Self::of(points, (0..LEN).map(|_| random.below(points.len()) as u32).collect(), k, run)

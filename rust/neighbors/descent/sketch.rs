@@ -4,10 +4,11 @@ use bytemuck::{Pod, Zeroable};
 use fearless_simd::{f64x8, i8x32, i16x32, i32x16, prelude::*};
 use rayon::prelude::*;
 
-use super::sample::Sample;
+use super::sample::RecallSample;
 use crate::Result;
 use crate::distance::Points;
 use crate::distance::kernel::LANES;
+use crate::points::Rank;
 use crate::runtime::simd::vectorized;
 use crate::runtime::{Run, memory};
 
@@ -56,7 +57,7 @@ pub struct Sketch {
 
 impl Sketch {
     /// Rounds the points, in the order of their ranks.
-    pub fn new(points: Points, sample: &Sample, run: &Run) -> Result<Self> {
+    pub fn new(points: Points, sample: &RecallSample, run: &Run) -> Result<Self> {
         let frame = Frame::around(points, sample);
         let row_len = points.columns().div_ceil(WIDTH);
         let row_bytes = row_len * WIDTH * if frame.fits_bytes { 1 } else { 2 };
@@ -64,7 +65,7 @@ impl Sketch {
         let bytes = bytemuck::cast_slice_mut::<_, i8>(&mut sketch.bytes).chunks_mut(row_bytes);
         let mut rows: Vec<_> = (0u32..).zip(bytes.zip(&mut sketch.scales)).collect();
         // A file is best read from front to back.
-        rows.par_sort_unstable_by_key(|&(rank, _)| points.distinct.first_row(rank as usize));
+        rows.par_sort_unstable_by_key(|&(rank, _)| points.distinct.first_row(Rank(rank)));
         rows.par_chunks_mut(256).try_for_each(|rows| {
             let (mut scratch, mut centered) = (points.rows.scratch(), vec![0.0; row_len * WIDTH]);
             let mut integers = vec![0i16; centered.len()];
@@ -196,7 +197,7 @@ struct Frame {
 }
 
 impl Frame {
-    fn around(points: Points, sample: &Sample) -> Self {
+    fn around(points: Points, sample: &RecallSample) -> Self {
         let mut scratch = points.rows.scratch();
         let rows = sample.truth.iter().map(|&(rank, _)| points.row(rank, &mut scratch).to_vec());
         let rows: Vec<Vec<f64>> = rows.collect();

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use crate::Result;
 use crate::distance::Points;
 use crate::distance::kernel::{LANES, Squares, pair_key};
+use crate::points::Rank;
 use crate::runtime::simd::vectorized;
 use crate::runtime::{Random, Run};
 
@@ -31,7 +32,7 @@ impl Plane {
             (0..members.len() as u32).map(|place| (0.0, place)).collect();
         let rank = |&(_, place): &(f64, u32)| members[place as usize];
         if !points.rows.fit_in_memory() {
-            sides.par_sort_unstable_by_key(|side| points.distinct.first_row(rank(side) as usize));
+            sides.par_sort_unstable_by_key(|side| points.distinct.first_row(Rank(rank(side))));
         }
         sides.par_chunks_mut(512).try_for_each(|sides| {
             let mut measured = vec![0.0; sides.len()];

@@ -13,6 +13,7 @@ use super::blocks::{Block, Blocks};
 use super::panel::{Pairing, Panel};
 use crate::Result;
 use crate::distance::Points;
+use crate::points::Rank;
 use crate::runtime::Run;
 
 /// One block's meeting with some of the candidates.
@@ -51,7 +52,7 @@ impl Task<'_> {
     ) -> Result<()> {
         let is_whole = self.stretch.len() == self.points.rows.len();
         let is_here = |rank: u32| {
-            is_whole || self.stretch.contains(&self.points.distinct.first_row(rank as usize))
+            is_whole || self.stretch.contains(&self.points.distinct.first_row(Rank(rank)))
         };
         self.candidates.clear();
         self.candidates.extend(ranks.iter().filter(|&&rank| wanted(rank) && is_here(rank)));

@@ -35,7 +35,7 @@ pub enum Pairing {
 /// Sixteen queries, each described as a [`Candidate`] is. Spare lanes have infinite norms.
 #[derive(Clone, Copy, Zeroable)]
 #[repr(align(64))]
-struct Group {
+struct QueryGroup {
     labels: [u32; WIDTH],
     half_norms: [f32; WIDTH],
     units: [f32; WIDTH],
@@ -64,7 +64,7 @@ pub struct Panel<'a> {
     shared_label: Option<u32>,
     /// The rounded queries, by group and then by pair of columns.
     coordinates: Vec<Words>,
-    groups: Vec<Group>,
+    groups: Vec<QueryGroup>,
     reach: f64,
     /// The largest bound of any query.
     loosest: f64,
@@ -98,7 +98,10 @@ impl<'a> Panel<'a> {
             goal,
             shared_label: members.iter().all(|&rank| goal.label(rank) == label).then_some(label),
             coordinates: vec![Words::zeroed(); n_groups * words],
-            groups: vec![Group { half_norms: [f32::INFINITY; WIDTH], ..Group::zeroed() }; n_groups],
+            groups: vec![
+                QueryGroup { half_norms: [f32::INFINITY; WIDTH], ..QueryGroup::zeroed() };
+                n_groups
+            ],
             reach: f64::INFINITY,
             loosest: f64::INFINITY,
             batch: Default::default(),

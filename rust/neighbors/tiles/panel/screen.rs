@@ -4,13 +4,13 @@
 
 use fearless_simd::{f32x16, i16x32, i32x16, mask32x16, prelude::*, u16x32, u32x16};
 
-use super::{BATCH, Candidate, Group, Pairing, Panel};
+use super::{BATCH, Candidate, Pairing, Panel, QueryGroup};
 use crate::neighbors::tiles::rounding::{Rounder, WIDTH};
 
 /// Pairs that pass wait until there are this many, while their lists are fetched.
 const WAITING: usize = 32;
 
-impl Group {
+impl QueryGroup {
     #[inline(always)]
     pub(super) fn has_label<S: Simd>(&self, simd: S, label: u32) -> mask32x16<S> {
         u32x16::load_array_ref(simd, &self.labels).simd_eq(label)
