@@ -7,7 +7,7 @@ BIN := $(VENV)/bin
 ACTIVATE := . $(BIN)/activate &&
 RUST_SOURCES := Cargo.toml Cargo.lock $(shell find rust -name '*.rs')
 
-.PHONY: demo test lint format clean
+.PHONY: demo test test-arm hashes lint format clean
 
 demo: $(VENV)/.built
 	$(BIN)/graftwood demo
@@ -15,6 +15,17 @@ demo: $(VENV)/.built
 test: $(VENV)/.built $(VENV)/.tools
 	cargo test --locked
 	$(BIN)/pytest -ra
+
+# The Rust tests, label hashes included, on an emulated 64-bit Arm processor. This one needs
+# `rustup target add aarch64-unknown-linux-gnu`, and Debian's qemu-user and gcc-aarch64-linux-gnu.
+test-arm:
+	CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc \
+	CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER="qemu-aarch64 -L /usr/aarch64-linux-gnu" \
+	cargo test --locked --target aarch64-unknown-linux-gnu
+
+# After a change that is meant to alter results.
+hashes: $(VENV)/.built $(VENV)/.tools
+	$(BIN)/python tests/test_label_hashes.py
 
 lint: $(VENV)/.tools
 	cargo fmt --check
