@@ -1,5 +1,6 @@
-# Builds the wheels and the sdist, tries each wheel on its own platform, and attaches
-# them to a draft release when a version tag is pushed.
+# Builds the sdist and the wheels, and runs the tests on each wheel on its own platform. A version
+# tag then publishes them. PyPI must list this workflow, with the environment `pypi`, as a trusted
+# publisher of the project.
 name: release
 
 on:
@@ -26,8 +27,8 @@ jobs:
       run:
         shell: bash
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
       - uses: PyO3/maturin-action@v1
@@ -35,12 +36,17 @@ jobs:
           target: ${{ matrix.target }}
           manylinux: auto
           args: --release --locked --out dist
-      - name: Run the demo from the wheel
+      - name: Install the wheel
+        # The newest numba, which umap-learn needs, may have no wheel for this platform.
         run: |
-          python -m pip install "$(ls dist/*.whl)[cli]"
-          cd "$RUNNER_TEMP"
-          graftwood demo
-      - uses: actions/upload-artifact@v4
+          python -m pip install "pip>=25.1"
+          python -m pip install --only-binary numba,llvmlite --group test \
+            "$(ls dist/*.whl)[cli,dask,plot,report,sklearn]"
+      - name: Check that it gives the same labels as on every other platform
+        run: python -m pytest tests/test_label_hashes.py
+      - name: Run the other tests
+        run: python -m pytest -ra --numprocesses auto --ignore tests/test_label_hashes.py
+      - uses: actions/upload-artifact@v7
         with:
           name: wheel-${{ matrix.runner }}
           path: dist
@@ -48,24 +54,37 @@ jobs:
   sdist:
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
       - uses: PyO3/maturin-action@v1
         with:
           command: sdist
           args: --out dist
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: sdist
           path: dist
 
-  draft:
-    if: startsWith(github.ref, 'refs/tags/')
+  publish:
+    if: github.event_name == 'push'
     needs: [wheel, sdist]
+    runs-on: ubuntu-24.04
+    environment: pypi
+    permissions:
+      id-token: write
+    steps:
+      - uses: actions/download-artifact@v8
+        with:
+          path: dist
+          merge-multiple: true
+      - uses: pypa/gh-action-pypi-publish@release/v1
+
+  draft:
+    needs: publish
     runs-on: ubuntu-24.04
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           path: dist
           merge-multiple: true
