@@ -184,7 +184,7 @@ def test_pictures_are_saved(graftwood):
     TABLE.rename({"x": r"$\price$"}).write_csv("trees.csv")
     assert graftwood("cluster trees.csv --plot rows.png --dendrogram tree.svg").status == 0
     assert Path("rows.png").read_bytes().startswith(b"\x89PNG")
-    assert "<svg" in Path("tree.svg").read_text()
+    assert "<svg" in Path("tree.svg").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("name", ["bell\x07", "身高"])
@@ -332,7 +332,7 @@ def test_it_works_in_a_pipe(graftwood):
     packed = gzip.compress(Path("trees.csv").read_bytes())
     done = subprocess.run([*COMMAND, "cluster", "-", "-k3"], input=packed, capture_output=True)
     assert Outcome(done.returncode, done.stdout, done.stderr).labels == TRUTH.tolist()
-    assert b"\r" not in done.stderr
+    assert b"\r" not in done.stderr.replace(os.linesep.encode(), b"\n")
 
 
 def test_a_redirected_input_is_not_overwritten(graftwood):

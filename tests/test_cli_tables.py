@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from graftwood._cli.points import as_points, select_measurements
-from graftwood._cli.reading import TextOptions, read_table
+from graftwood._cli.reading import read_table
 from graftwood._cli.writing import write_table
 
 POINTS = [[1.5, 1200.25], [-1.125, 1190.0], [10.5, 20.75], [11.0, 21.5]]
@@ -29,7 +29,7 @@ def read(tmp_path_factory):
 
     def read(content, decimal=None, **options):
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        table = read_table(path, TextOptions(**options))
+        table = read_table(path, **options)
         selection = select_measurements(table, range(table.cells.width), decimal, distances=False)
         return table, selection, as_points(table, selection, "error").values.tolist()
 

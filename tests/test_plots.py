@@ -13,8 +13,8 @@ from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist
 
 import graftwood as gw
-from graftwood import _plots
 from graftwood._palette import COLORS
+from graftwood._plots.scatter import scatter as draw
 from graftwood._projection import plane_of
 
 LABELS = np.repeat([0, 1, 2], [50, 30, 20])
@@ -29,12 +29,12 @@ def ax():
 
 
 def scatter(points, labels, *, ax, columns=None, names=None):
-    return _plots.scatter(ax, plane_of(points, labels, columns), labels, names)
+    return draw(ax, plane_of(points, labels, columns), labels, names)
 
 
 def drawn_tags(ax):
     ax.figure.draw_without_rendering()
-    return [tag for tag in ax.texts if tag.room]
+    return [tag for tag in ax.texts if tag.extent]
 
 
 def legend(ax):

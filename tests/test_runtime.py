@@ -268,14 +268,14 @@ while outcome == 1:
 @pytest.mark.parametrize("call", ["mst(X)", "knn(X, 5)"])
 def test_writing_to_the_input_during_a_call_gives_a_result_or_a_value_error(call, columns):
     code = f"""
-import signal, threading, time, numpy as np, graftwood as gw
+import faulthandler, threading, time, numpy as np, graftwood as gw
 rng = np.random.default_rng(0)
 
 def spoil(X, value, delay):
     time.sleep(delay)
     X[::3] = value
 
-signal.alarm(60)  # Ends a call that hangs.
+faulthandler.dump_traceback_later(60, exit=True)  # Ends a call that hangs.
 for value in np.nan, np.inf, 5.0:
     for delay in np.geomspace(2e-4, 3e-2, 10):
         X = rng.random(({60_000 // columns}, {columns}))

@@ -1,11 +1,12 @@
 """Graph-based hierarchical clustering.
 
-`chameleon` finds clusters of any shape, and `priority_mst` compact ones that may overlap. Both
+`chameleon` finds clusters of any shape, and `priority_mst` a given number of compact ones. Both
 return a `Clustering`. Their building blocks are public too: `distance_matrix`, `knn` and `mst`.
 Estimators for scikit-learn are in `graftwood.sklearn`.
 """
 
 from graftwood._chameleon import chameleon
+from graftwood._checks import METRICS
 from graftwood._clustering import Clustering, SuggestedCut, load
 from graftwood._core import __version__
 from graftwood._description import Description, Profile
@@ -18,6 +19,7 @@ from graftwood._scores import Comparison, compare
 from graftwood._spanning import SpanningTree, mst
 
 __all__ = [
+    "METRICS",
     "Adaptive",
     "Clustering",
     "Comparison",

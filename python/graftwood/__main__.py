@@ -2,16 +2,17 @@
 
 import sys
 
-from graftwood._extras import needs_extra
+from graftwood._cli import require_extra
 
 
 def main() -> None:
     """Run the command line, or say what it needs."""
     try:
-        with needs_extra("cli", "The command line"):
-            from graftwood._cli.commands import run
+        require_extra("cli", "The command line")
     except ModuleNotFoundError as error:
         sys.exit(f"graftwood: {error}")
+    from graftwood._cli.commands import run
+
     sys.exit(run(sys.argv[1:]))
 
 

@@ -15,8 +15,7 @@ import numpy as np
 from graftwood import _core
 from graftwood._checks import PRECOMPUTED
 from graftwood._extras import needs_extra
-from graftwood._frames import NUMERIC_KINDS, cells_of, is_frame
-from graftwood._frames import column_names as column_names
+from graftwood._frames import NUMERIC_KINDS, cells_of, column_names, is_frame
 from graftwood._types import AnyArray, Floats, Graph, Points, Table
 
 _NUMBER_TYPES = (Real, Decimal, np.bool_)

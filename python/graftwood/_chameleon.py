@@ -6,14 +6,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from graftwood import _blanks, _checks, _core, _dask
-from graftwood._arrays import column_names, read_only
+from graftwood._active import ActiveRows
+from graftwood._arrays import read_only
 from graftwood._clustering import Clustering
 from graftwood._control import Control, Progress
-from graftwood._fit import Features, Fit, Outliers, Recipe
+from graftwood._fit import Features, Fit, Outliers, Parameters
+from graftwood._frames import column_names
 from graftwood._neighbors import Neighbors, n_objects, to_cluster
 from graftwood._rules import Adaptive, Rule
 from graftwood._types import Table
-from graftwood._voters import Voters
 from graftwood._weights import as_weights
 
 
@@ -38,11 +39,11 @@ def chameleon(
         n_clusters: How many clusters to return. None lets the data decide.
         rule: `Adaptive()`, the default, or the published `Product()` or `Thresholds(...)`.
         n_neighbors: How many neighbours each row is joined to. None is the rule's default.
-        max_part_fraction: The largest share of the rows in one part, before any merge. None is the
-            rule's default.
-        metric: How to measure distance. A `Neighbors` brings its own distances.
-        sample_weight: How many rows each row counts as. A row of weight 0 has no say, and gets the
-            label of the nearest one that has.
+        max_part_fraction: The largest share of the rows in one of the small groups that merging
+            starts from. None is the rule's default.
+        metric: One of `METRICS`. A `Neighbors` brings its own distances.
+        sample_weight: How many rows each row counts as. A row of weight 0 is left out of the fit,
+            and gets the label of the nearest row that is in it.
         noise: Whether to label outliers -1. No other row's label changes.
         exact: Whether the neighbour search must be exact. "auto" is approximate only where that
             should be faster.
@@ -76,13 +77,13 @@ def chameleon(
         data = (*data[:2], np.sqrt(data[2]))
     with Control(n_jobs, progress) as control:
         is_blank = X._is_blank if isinstance(X, Neighbors) else _blanks.find(data, metric, control)
-        voters = None
+        active = None
         if sample_weight is not None or is_blank is not None:
             weights = as_weights(sample_weight, n_objects(data), is_blank)
-            voters = Voters(data, metric, weights, is_blank, control)
+            active = ActiveRows(data, metric, weights, is_blank, control)
         found = _core.chameleon(
-            voters.data if voters else data,
-            voters.weights if voters else None,
+            active.data if active else data,
+            active.weights if active else None,
             metric,
             n_clusters,
             rule._for_core(),
@@ -107,6 +108,6 @@ def chameleon(
         suggested_cuts=tuple(found["suggested_cuts"]),
         merge_scores=found["merge_scores"],
         outliers=Outliers(found["outlier_scores"], found["is_outlier"], spacing),
-        recipe=Recipe(rule._for_core(), n_neighbors, max_part_fraction),
+        parameters=Parameters(rule._for_core(), n_neighbors, max_part_fraction),
     )
-    return Clustering(voters.extend(fit) if voters else fit, found["n_clusters"], noise=noise)
+    return Clustering(active.extend(fit) if active else fit, found["n_clusters"], noise=noise)

@@ -13,14 +13,13 @@ from graftwood import _checks, _core, _storage
 from graftwood._arrays import read_only
 from graftwood._control import Control, Progress
 from graftwood._description import Description
-from graftwood._drawing import draw_dendrogram, draw_scatter
 from graftwood._explain.layout import lay_out
 from graftwood._explain.profiles import Profiler
 from graftwood._explain.stability import stabilities
 from graftwood._fit import Features, Fit
 from graftwood._neighbors import Neighbors
 from graftwood._projection import fitted_plane, given_plane
-from graftwood._summary import Summary
+from graftwood._summary import summarize
 from graftwood._types import AnyArray, Doubles, Integers, Table
 
 if TYPE_CHECKING:
@@ -46,8 +45,8 @@ class Clustering:
     """An immutable clustering, as `chameleon`, `priority_mst` and `load` return it.
 
     Attributes:
-        labels: Each row's cluster, numbered from the largest or heaviest down, or -1 for noise.
-        n_clusters: The number of clusters. None is empty.
+        labels: Each row's cluster, from 0 for the largest (by weight, if any), or -1 for noise.
+        n_clusters: The number of clusters. Each has at least one row.
         sizes: The number of rows with each label, so not counting noise.
         noise: Whether outliers are labelled -1.
 
@@ -112,12 +111,12 @@ class Clustering:
 
     @property
     def suggested_cuts(self) -> tuple[SuggestedCut, ...]:
-        """The few best levels for `cut`, best first. `priority_mst` suggests none."""
+        """The level that the data chose, then a coarser and a finer. `priority_mst` has none."""
         return tuple(SuggestedCut(*level) for level in self._fit.suggested_cuts)
 
     @property
     def outlier_scores(self) -> Doubles | None:
-        """For each row, how far it stands out: higher is more. None after `priority_mst`."""
+        """About 1 inside a cluster, over 1.4 for noise. None after `priority_mst`."""
         return None if self._fit.outliers is None else read_only(self._fit.outliers.scores)
 
     @cached_property
@@ -147,22 +146,20 @@ class Clustering:
         It has the least total distance to its cluster's rows, judged from samples in a cluster of
         over 512 distinct rows. If the fit had only distances, it is the cluster's densest row.
         """
-        fit, voters = self._fit.among_voters, self._fit.voters
-        labels = self.labels[voters]
+        fit, rows = self._fit.active_part, self._fit.active_rows
         if fit.metric == _checks.PRECOMPUTED and fit.outliers is not None:
-            return read_only(voters[_core.densest_rows(labels, fit.outliers.spacing)])
+            return read_only(rows[_core.densest_rows(self.labels[rows], fit.outliers.spacing)])
         points = fit.require_points("medoids")
         with Control() as control:
-            return read_only(
-                voters[_core.medoids(points, fit.metric, labels, fit.weights, control)]
-            )
+            found = _core.medoids(points, fit.metric, self.labels[rows], fit.weights, control)
+        return read_only(rows[found])
 
     def cut(self, n_clusters: int) -> "Clustering":
         """Return another level of the same tree. It equals a fresh fit with that `n_clusters`."""
         return Clustering(self._fit, _checks.count("n_clusters", n_clusters), noise=self.noise)
 
     def with_features(self, features: Features) -> "Clustering":
-        """Return the same clustering, told how its points were made from raw rows.
+        """Return the same clustering with these column names and scaling, for `predict` to use.
 
         >>> result = gw.priority_mst([[0], [1], [10]], 2)
         >>> in_millimetres = gw.Features(shift=np.zeros(1), scale=np.full(1, 1000.0))
@@ -186,8 +183,8 @@ class Clustering:
         dense or sparse table, or a `Neighbors`. With `noise=True`, a row is also -1 if it is
         further from the cluster than any row of the cluster is, on average, from its neighbours.
         """
-        outliers, votes = self._fit.outliers if self.noise else None, self._fit.votes
-        labels = self.labels if votes is None else np.where(votes, self.labels, -1)
+        outliers, is_active = self._fit.outliers if self.noise else None, self._fit.is_active
+        labels = self.labels if is_active is None else np.where(is_active, self.labels, -1)
         with Control(n_jobs, progress) as control:
             nearest = self._fit.nearest(X, 1, "predict", control)
             return _core.predict(nearest, labels, outliers.spacing if outliers else None)
@@ -195,7 +192,7 @@ class Clustering:
     def membership(
         self, X: Table | Neighbors, *, n_jobs: int | None = None, progress: Progress = False
     ) -> Doubles:
-        """Share each row of `X` among the clusters near it, as `len(X)` x `n_clusters` weights.
+        """Give each row of `X` a soft assignment: `len(X)` x `n_clusters` weights.
 
         Rows sum to 1, and the largest entry is the cluster that `predict` gives before any noise
         mask. The weights describe nearness: they are not calibrated probabilities.
@@ -220,7 +217,7 @@ class Clustering:
         return Profiler(self._fit, self.labels, frame, texts).describe(self.labels)
 
     def stability(self, *, n_jobs: int | None = None, progress: Progress = False) -> Doubles:
-        """For each cluster, from 0 to 1, how well it comes back in refits on seeded samples.
+        """For each cluster, from 0 to 1, how well it is found again in subsamples of the rows.
 
         From 0.8 up a cluster is solid, and below 0.6 it is one of many ways to cut those rows.
         """
@@ -261,15 +258,9 @@ class Clustering:
 
         counts = levels.choose_levels(self._fit, self.n_clusters)
         with page.opened(path) as file:
+            cuts = [self.cut(count).labels for count in counts]
             shown = content.gather(
-                self._fit,
-                [self.cut(count).labels for count in counts],
-                frame=frame,
-                texts=texts,
-                places=layout,
-                row_numbers=row_numbers,
-                n_jobs=n_jobs,
-                progress=progress,
+                self._fit, cuts, frame, texts, layout, row_numbers, n_jobs, progress
             )
             file.write(page.render(self._fit, shown, self.n_clusters, title))
 
@@ -285,12 +276,14 @@ class Clustering:
         `X` places the rows elsewhere, as `layout()` does. `names` label the clusters, as
         `describe().names` do. Needs the extra `plot`.
         """
+        from graftwood._plots.scatter import scatter
+
         if X is None:
             points = self._fit.require_points("plot() without X")
             plane = fitted_plane(points, self._clusters, self.features.names, self.metric)
         else:
             plane = given_plane(X, len(self.labels), self._clusters)
-        return draw_scatter(plane, self.labels, names, ax)
+        return scatter(ax, plane, self.labels, names)
 
     def plot_dendrogram(
         self, n_leaves: int = 30, *, names: Iterable[str] | None = None, ax: "Axes | None" = None
@@ -299,8 +292,10 @@ class Clustering:
 
         The further a split stands from the leaves, the stronger it is. `names` are as in `plot`.
         """
+        from graftwood._plots.dendrogram import dendrogram
+
         scores = self._fit.merge_scores[:, 0]
-        return draw_dendrogram(self.linkage, scores, self._clusters, n_leaves, names, ax)
+        return dendrogram(ax, self.linkage, scores, self._clusters, n_leaves, names)
 
     def save(self, path: str | os.PathLike[str], *, points: bool = True) -> None:
         """Write the result to one .npz file for `load`, completely or not at all.
@@ -311,10 +306,10 @@ class Clustering:
         _storage.write(path, _storage.encode(fit, self.n_clusters, self.noise))
 
     def __repr__(self) -> str:
-        return Summary(self._fit, self.sizes, self.noise or self.n_noise > 0).text()
+        return summarize(self._fit, self.sizes, self.noise, html=False)
 
     def _repr_html_(self) -> str:
-        return Summary(self._fit, self.sizes, self.noise or self.n_noise > 0).html()
+        return summarize(self._fit, self.sizes, self.noise, html=True)
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A pickle holds what a saved file holds, so it opens in later releases too.

@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Callable
-from types import TracebackType
 from typing import TypeAlias
 
 from graftwood import _checks, _core
@@ -34,12 +33,7 @@ class Control:
     def __enter__(self) -> Settings:
         return self._threads, self._callback
 
-    def __exit__(
-        self,
-        error_type: type[BaseException] | None,
-        error: BaseException | None,
-        traceback: TracebackType | None,
-    ) -> None:
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
         if self._line:
             if error is None:
                 self._draw("done", 1.0)

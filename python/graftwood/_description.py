@@ -61,7 +61,7 @@ class Category(NamedTuple):
 
 
 class Profile(NamedTuple):
-    """One cluster. Its traits come in order, the most telling first.
+    """One cluster. Its keywords, measures and categories each come most distinctive first.
 
     `examples` are the numbers of a few typical rows, and `texts` are theirs, if any were given.
     """
@@ -77,7 +77,7 @@ class Profile(NamedTuple):
 
     @property
     def name(self) -> str:
-        """A few words for a plot, from the first of its kinds of trait that it has any of."""
+        """A few words for a plot: its first keywords, or else measures, or else categories."""
         measures = [_in_brief(measure) for measure in self.measures[:_TRAITS_IN_A_NAME]]
         categories = [f"{c.column} {c.value}" for c in self.categories[:_TRAITS_IN_A_NAME]]
         words = self.keywords[:_KEYWORDS_IN_A_NAME] or measures or categories
@@ -85,7 +85,7 @@ class Profile(NamedTuple):
 
     @property
     def summary(self) -> str:
-        """Its keywords and its first few traits, in a line."""
+        """Its keywords and its first few measures and categories, in a line."""
         traits = (self.keywords, self.measures[:3], self.categories[:2])
         parts = [", ".join(map(str, kind)) for kind in traits if kind]
         return _wording.one_line("; ".join(parts)) or "nothing sets it apart"
@@ -114,9 +114,8 @@ class Description(Sequence[Profile]):
 
     def to_dict(self) -> dict[str, list[Any]]:
         """Columns with an entry for each cluster, from which any library makes a frame."""
-        columns = {
-            name: [getattr(p, name) for p in self] for name in ("cluster", "name", "size", "share")
-        }
+        plain = "cluster", "name", "size", "share"
+        columns = {name: [getattr(profile, name) for profile in self] for name in plain}
         for name in ("keywords", "measures", "categories"):
             columns[name] = [", ".join(map(str, getattr(profile, name))) for profile in self]
         return columns | {"examples": [list(profile.examples) for profile in self]}
@@ -136,18 +135,12 @@ class Description(Sequence[Profile]):
         return "\n".join([*lines, *self._rest()])
 
     def _repr_html_(self) -> str:
-        rows = [
-            (
-                str(p.cluster),
-                f"{p.size:,}",
-                f"{p.share:.1%}",
-                "\n".join(_traits(p)),
-                "\n".join(_examples(p)),
-            )
-            for p in self[:_MOST_PRINTED]
-        ]
+        rows = []
+        for p in self[:_MOST_PRINTED]:
+            texts = map("\n".join, (_traits(p), _examples(p)))
+            rows.append((str(p.cluster), f"{p.size:,}", f"{p.share:.1%}", *texts))
         header = ("cluster", "rows", "share", "what sets it apart", "examples")
-        return _wording.html_table(header, rows, notes=self._rest(), numeric_columns=3)
+        return _wording.html_table(header, rows, self._rest())
 
     def _rest(self) -> list[str]:
         rest = len(self) - _MOST_PRINTED

@@ -2,13 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib.util import find_spec
-
-_PACKAGES = {
-    "layout": ("umap",),
-    "report": ("jinja2", "plotly", "sklearn", "umap"),
-    "sklearn": ("sklearn",),
-}
 
 
 @contextmanager
@@ -28,11 +21,3 @@ def needs_extra(extra: str, feature: str) -> Iterator[None]:
             f'In a clone of graftwood, run: pip install ".[{extra}]"',
             name=error.name,
         ) from error
-
-
-def require_extra(extra: str, feature: str) -> None:
-    """Give the same error ahead of some long work, at no cost of importing."""
-    with needs_extra(extra, feature):
-        for package in _PACKAGES[extra]:
-            if not find_spec(package):
-                raise ModuleNotFoundError(name=package)

@@ -19,7 +19,7 @@ from graftwood._types import Doubles, Flags, Integers, Lists, Points, Table
 
 @dataclass(frozen=True, eq=False)
 class Features:
-    """Where the points' columns came from, so that new rows can be brought into line with them.
+    """The names and scaling of the fitted columns, which `predict` applies to new rows.
 
     Each attribute is None, or has an entry for each column of the points.
 
@@ -61,8 +61,8 @@ class Outliers:
     spacing: Doubles
 
 
-class Recipe(NamedTuple):
-    """What it takes to fit other rows in the same way."""
+class Parameters(NamedTuple):
+    """What `stability` needs to fit other rows in the same way."""
 
     # As the core takes it, or ("priority", alpha).
     rule: tuple[Any, ...]
@@ -85,10 +85,10 @@ class Fit:
     merge_scores: Doubles = field(default_factory=lambda: np.empty((0, 3)))
     outliers: Outliers | None = None
     # None if the file that it came from does not say.
-    recipe: Recipe | None = None
-    # How many rows each counts as, unless all count as one. A row that has no say weighs 0.
+    parameters: Parameters | None = None
+    # How many rows each counts as, unless all count as one. An inactive row weighs 0.
     weights: Doubles | None = None
-    # The rows that are -1 at every level, if any: those that nothing places near a cluster.
+    # The rows that are -1 at every level, if any: those with no nearest active row.
     unlabelled: Flags | None = None
 
     @cached_property
@@ -96,29 +96,33 @@ class Fit:
         return len(self.tree.leaves)
 
     @property
+    def description(self) -> str:
+        search = "" if self.exact else ", approximate neighbours"
+        return f"{self.method}, {self.settings}, {self.metric} distances{search}"
+
+    @property
     def min_cluster_size(self) -> int:
-        name, size, *_ = self.recipe.rule if self.recipe else (None, None)
+        name, size, *_ = self.parameters.rule if self.parameters else (None, None)
         return _checks.count("min_cluster_size", size) if name == "adaptive" and size else 1
 
     @cached_property
-    def votes(self) -> Flags | None:
-        """Which rows had a say, or None if all did. Each other row shares a leaf with one."""
+    def is_active(self) -> Flags | None:
+        """Which rows were clustered, or None if all were. `_active.py` adds the others."""
         return None if self.weights is None or self.weights.all() else self.weights > 0
 
     @cached_property
-    def voters(self) -> Integers:
-        """The numbers of the rows that had a say."""
-        return np.arange(self.n_rows) if self.votes is None else np.flatnonzero(self.votes)
+    def active_rows(self) -> Integers:
+        return np.arange(self.n_rows) if self.is_active is None else np.flatnonzero(self.is_active)
 
     @property
-    def among_voters(self) -> "Fit":
-        """The fit as it would be without the rows that had no say."""
-        return self if self.votes is None else self._only_voters
+    def active_part(self) -> "Fit":
+        """The fit as it would be without the inactive rows."""
+        return self if self.is_active is None else self._without_inactive
 
     @cached_property
-    def _only_voters(self) -> "Fit":
+    def _without_inactive(self) -> "Fit":
         assert self.weights is not None
-        rows, tree, outliers = self.voters, self.tree, self.outliers
+        rows, tree, outliers = self.active_rows, self.tree, self.outliers
         return replace(
             self,
             tree=_core.Tree(tree.leaves[rows], tree.parents, tree.steps, self.weights[rows]),
@@ -136,34 +140,32 @@ class Fit:
         raise ValueError(f"{purpose} needs the points, but this result was saved with points=False")
 
     def nearest(self, X: Table | Neighbors, k: int, purpose: str, control: Settings) -> Lists:
-        """Up to `k` nearest voters of each new row, or as many as weigh `k`."""
-        indices, distances = self._nearest_voters(X, min(k, len(self.voters)), purpose, control)
+        """Up to `k` nearest active rows of each new row, or as many as weigh `k`."""
+        indices, distances = self._nearest(X, min(k, len(self.active_rows)), purpose, control)
         if self.weights is not None:
             nearer = self.weights[indices[:, :-1]].cumsum(axis=1)
             indices[:, 1:][nearer >= k] = -1
         return indices, distances
 
-    def _nearest_voters(
-        self, X: Table | Neighbors, k: int, purpose: str, control: Settings
-    ) -> Lists:
+    def _nearest(self, X: Table | Neighbors, k: int, purpose: str, control: Settings) -> Lists:
         if self.metric == PRECOMPUTED or isinstance(X, Neighbors):
             if self.features.names and not isinstance(X, Neighbors) and column_names(X):
                 X = self.features.align(X, self.n_rows)
-            return nearest_columns(X, self.n_rows, k, control, self.votes)
+            return nearest_columns(X, self.n_rows, k, control, self.is_active)
         points = self.require_points(purpose)
         rows = in_form_of(points, self.features.align(X, points.shape[1]))
         if (is_blank := _blanks.find(rows, self.metric, control)) is None:
             return self._search(rows, k, control)
-        # A blank row is near no cluster, which an infinite distance tells the core.
+        # A row of zeros is near no cluster, which an infinite distance tells the core.
         shape = len(is_blank), k
-        indices, distances = np.full(shape, self.voters[0]), np.full(shape, np.inf)
+        indices, distances = np.full(shape, self.active_rows[0]), np.full(shape, np.inf)
         indices[~is_blank], distances[~is_blank] = self._search(rows[~is_blank], k, control)
         return indices, distances
 
     def _search(self, rows: Points, k: int, control: Settings) -> Lists:
-        if self.votes is not None:
-            indices, distances = self.among_voters._search(rows, k, control)
-            return self.voters[indices], distances
+        if self.is_active is not None:
+            indices, distances = self.active_part._search(rows, k, control)
+            return self.active_rows[indices], distances
         return self._index.nearest(rows, k, control)
 
     @cached_property

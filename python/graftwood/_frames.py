@@ -13,6 +13,11 @@ def is_frame(X: object) -> bool:
     return hasattr(type(X), "columns")
 
 
+def is_missing(cell: Any) -> bool:
+    """None, NaN, NaT, or pandas' NA, which is neither equal nor unequal to itself."""
+    return cell is None or not isinstance(same := cell == cell, bool | np.bool_) or not same
+
+
 def column_names(X: Any) -> tuple[str, ...] | None:
     """A frame's column names, if they are text and tell the columns apart."""
     if not is_frame(X):

@@ -18,7 +18,6 @@ from graftwood._arrays import (
     is_sparse,
 )
 from graftwood._control import Control, Progress, Settings
-from graftwood._drawing import draw_graph
 from graftwood._frames import column_names, in_order_of, is_frame
 from graftwood._repeats import AmongDistinct
 from graftwood._types import Doubles, Flags, Graph, Integers, Lists, Points, Table
@@ -104,9 +103,11 @@ class Neighbors:
         self, X: ArrayLike, *, labels: ArrayLike | None = None, ax: "Axes | None" = None
     ) -> "Axes":
         """Draw the graph over the points `X`, coloured by `labels`. Needs the extra `plot`."""
+        from graftwood._plots.scatter import graph
+
         starts, ends, _ = self._own_graph()
         rows = np.repeat(np.arange(len(self.indices)), np.diff(starts))
-        return draw_graph(X, len(self.indices), np.column_stack([rows, ends]), labels, ax)
+        return graph(ax, X, len(self.indices), np.column_stack([rows, ends]), labels)
 
     def _own_graph(self) -> Graph:
         if self.of_queries:

@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from graftwood import _checks, _core
-from graftwood._arrays import as_points, column_names, contiguous, read_only
+from graftwood._arrays import as_points, contiguous, read_only
 from graftwood._clustering import Clustering
 from graftwood._control import Control, Progress
-from graftwood._fit import Features, Fit, Recipe
+from graftwood._fit import Features, Fit, Parameters
+from graftwood._frames import column_names
 from graftwood._spanning import SpanningTree
 from graftwood._types import Doubles, Integers
 
@@ -20,8 +21,8 @@ class Round:
     """One round of priority merging.
 
     `nodes` are the points that it starts from, `tree` their spanning tree and `priorities` one
-    number for each. Each row of `merges` is a node that was visited and a node that it took, in
-    the order in which that happened.
+    number for each. Each row of `merges` is a node that was visited and a node that merged
+    with it, in the order of the merges.
     """
 
     nodes: Doubles
@@ -61,7 +62,7 @@ def priority_mst(
         tree=tree,
         points=points,
         features=Features(column_names(X)),
-        recipe=Recipe(("priority", alpha)),
+        parameters=Parameters(("priority", alpha)),
     )
     return Clustering(fit, n_clusters, noise=False)
 
@@ -74,7 +75,7 @@ def priority_rounds(
     n_jobs: int | None = None,
     progress: Progress = False,
 ) -> Iterator[Round]:
-    """Play the rounds of `priority_mst` one at a time, each when it is asked for.
+    """Iterate over the rounds of `priority_mst`. Each is computed when it is asked for.
 
     >>> list(gw.priority_rounds([[0, 0], [0, 1], [1, 0], [9, 9], [9, 8]], 1))
     [<Round: 5 nodes, 3 merges>, <Round: 2 nodes, 1 merges>]
@@ -84,16 +85,16 @@ def priority_rounds(
     control = Control(n_jobs, progress)
     with control as settings:
         rounds = _core.Rounds(as_points(X), n_clusters, alpha, settings)
-    return _play(rounds, control)
+    return _advance(rounds, control)
 
 
-def _play(rounds: _core.Rounds, control: Control) -> Iterator[Round]:
+def _advance(rounds: _core.Rounds, control: Control) -> Iterator[Round]:
     while True:
         with control as settings:
-            played = rounds.advance(settings)
-        if played is None:
+            step = rounds.advance(settings)
+        if step is None:
             return
-        nodes, edges, weights, node_priorities, merges = played
+        nodes, edges, weights, node_priorities, merges = step
         yield Round(nodes, SpanningTree(edges, weights), node_priorities, merges)
 
 

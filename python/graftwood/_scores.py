@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from graftwood import _core
 from graftwood._arrays import contiguous
 from graftwood._control import Control
+from graftwood._frames import is_missing
 from graftwood._types import Integers
 
 
@@ -53,11 +54,6 @@ def _codes(labels: ArrayLike, name: str) -> Integers:
     codes = {label: code for code, label in enumerate(dict.fromkeys(items))}
     result = np.fromiter(map(codes.__getitem__, items), np.int64, len(items))
     for label, code in codes.items():
-        if _is_missing(label):
+        if is_missing(label):
             raise ValueError(f"row {np.argmax(result == code)} of {name} is missing: {label!r}")
     return result
-
-
-def _is_missing(label: object) -> bool:
-    # NaN is unequal to itself, and pandas' NA answers the question with NA.
-    return label is None or not isinstance(same := label == label, bool | np.bool_) or not same

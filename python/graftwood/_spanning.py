@@ -10,7 +10,6 @@ from numpy.typing import ArrayLike
 from graftwood import _blanks, _checks, _core
 from graftwood._arrays import as_data, contiguous
 from graftwood._control import Control, Progress, Settings
-from graftwood._drawing import draw_graph
 from graftwood._types import AnyArray, Doubles, Flags, Integers, Points, Table
 
 if TYPE_CHECKING:
@@ -65,7 +64,9 @@ class SpanningTree:
         self, X: ArrayLike, *, labels: ArrayLike | None = None, ax: "Axes | None" = None
     ) -> "Axes":
         """Draw the tree over the points `X`, coloured by `labels`. Needs the extra `plot`."""
-        return draw_graph(X, len(self.edges) + 1, self.edges, labels, ax)
+        from graftwood._plots.scatter import graph
+
+        return graph(ax, X, len(self.edges) + 1, self.edges, labels)
 
 
 def mst(

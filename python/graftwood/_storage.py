@@ -17,7 +17,7 @@ import numpy as np
 
 from graftwood import _checks, _core
 from graftwood._arrays import contiguous, is_sparse, read_only, sparse_rows
-from graftwood._fit import Features, Fit, Outliers, Recipe
+from graftwood._fit import Features, Fit, Outliers, Parameters
 from graftwood._types import AnyArray, Points
 
 if TYPE_CHECKING:
@@ -34,7 +34,7 @@ _MAX_INFLATION = 1032
 
 def encode(fit: Fit, n_clusters: int, noise: bool) -> dict[str, AnyArray]:
     is_plain = fit.weights is None and not is_sparse(fit.points)
-    values = {
+    values: dict[str, Any] = {
         "format": _FORMAT,
         "version": np.int64(1 if is_plain else 2),
         "method": fit.method,
@@ -49,35 +49,23 @@ def encode(fit: Fit, n_clusters: int, noise: bool) -> dict[str, AnyArray]:
         "merge_scores": fit.merge_scores,
         "suggested_cuts": np.array([level for level, _ in fit.suggested_cuts], np.int64),
         "suggested_scores": np.array([score for _, score in fit.suggested_cuts], np.float64),
-        **_encode_points(fit.points),
         "weights": fit.weights,
         "unlabelled": fit.unlabelled,
-        "column_names": fit.features.names,
-        "column_shift": fit.features.shift,
-        "column_scale": fit.features.scale,
-        "column_sources": fit.features.sources,
-        "column_categories": fit.features.categories,
-        "column_fill": fit.features.fill,
+        **{f"column_{name}": entries for name, entries in vars(fit.features).items()},
     }
+    if (points := fit.points) is not None and is_sparse(points):
+        values["sparse_values"], values["sparse_columns"] = points.data, np.int64(points.shape[1])
+        values["sparse_indices"], values["sparse_offsets"] = points.indices, points.indptr
+    else:
+        values["points"] = points
     if fit.outliers is not None:
         values["outlier_scores"] = fit.outliers.scores
         values["is_outlier"] = fit.outliers.flags
         values["spacing"] = fit.outliers.spacing
-    if fit.recipe is not None:
-        (values["rule"], *of_rule), *of_graph = fit.recipe
+    if fit.parameters is not None:
+        (values["rule"], *of_rule), *of_graph = fit.parameters
         values["parameters"] = np.array([*of_rule, *of_graph], np.float64)
     return {name: np.asarray(value) for name, value in values.items() if value is not None}
-
-
-def _encode_points(points: Points | None) -> dict[str, Any]:
-    if points is None or not is_sparse(points):
-        return {"points": points}
-    return {
-        "sparse_values": points.data,
-        "sparse_indices": points.indices,
-        "sparse_offsets": points.indptr,
-        "sparse_columns": np.int64(points.shape[1]),
-    }
 
 
 def decode(arrays: Mapping[str, "AnyArray | Stored"]) -> tuple[Fit, int, bool]:
@@ -110,7 +98,7 @@ def decode(arrays: Mapping[str, "AnyArray | Stored"]) -> tuple[Fit, int, bool]:
         suggested_cuts=tuple(zip(levels.tolist(), scores.tolist(), strict=True)),
         merge_scores=saved.array("merge_scores", np.float64, at_most_rows, 3),
         outliers=saved.outliers(len(leaves)),
-        recipe=saved.recipe(),
+        parameters=saved.parameters(),
         weights=weights,
         unlabelled=saved.optional("unlabelled", np.bool_, len(leaves)),
     )
@@ -122,7 +110,7 @@ def decode(arrays: Mapping[str, "AnyArray | Stored"]) -> tuple[Fit, int, bool]:
 
 def write(path: str | os.PathLike[str], arrays: dict[str, AnyArray]) -> None:
     # Here, since pathlib and shutil would add several milliseconds to `import graftwood`.
-    from graftwood._files import replacing
+    from graftwood.files import replacing
 
     with replacing(path) as file:
         np.savez(file, **arrays)  # type: ignore[arg-type]
@@ -247,16 +235,14 @@ class _Saved:
         sources, categories = texts("column_sources"), texts("column_categories")
         return Features(texts("column_names"), shift, scale, sources, categories, fill)
 
-    def recipe(self) -> Recipe | None:
+    def parameters(self) -> Parameters | None:
         if "rule" not in self.arrays:
             return None
-        *of_rule, n_neighbors, max_part_fraction = (
+        *of_rule, n_neighbors, fraction = (
             None if math.isnan(value) else int(value) if value.is_integer() else value
             for value in self.array("parameters", np.float64, range(3, 5)).tolist()
         )
-        return Recipe(
-            (self.array("rule", np.str_).item(), *of_rule), n_neighbors, max_part_fraction
-        )
+        return Parameters((self.array("rule", np.str_).item(), *of_rule), n_neighbors, fraction)
 
     def outliers(self, rows: int) -> Outliers | None:
         if "outlier_scores" not in self.arrays:

@@ -1,4 +1,4 @@
-"""How much say each row has in a fit."""
+"""Checks of `sample_weight`."""
 
 import numpy as np
 from numpy.typing import ArrayLike

@@ -43,14 +43,9 @@ def _number(value: float, digits: int) -> str:
 
 
 def html_table(
-    header: Sequence[str],
-    rows: Sequence[Sequence[str]],
-    *,
-    numeric_columns: int,
-    title: str = "",
-    notes: Sequence[str] = (),
+    header: Sequence[str], rows: Sequence[Sequence[str]], notes: Sequence[str], title: str = ""
 ) -> str:
-    """A table for Jupyter, with numbers in its first columns and lines of text in the others."""
+    """A table of clusters for Jupyter: their label, rows and share, and then any lines of text."""
     # Here, since its table of entities would slow down `import graftwood`.
     from html import escape
 
@@ -60,8 +55,7 @@ def html_table(
 
     def line(tag: str, cells: Sequence[str]) -> str:
         styled = (
-            f"<{tag}{as_text * (at >= numeric_columns)}>{escape(cell)}</{tag}>"
-            for at, cell in enumerate(cells)
+            f"<{tag}{as_text * (at >= 3)}>{escape(cell)}</{tag}>" for at, cell in enumerate(cells)
         )
         return f"<tr>{''.join(styled)}</tr>"
 

@@ -3,6 +3,7 @@
 import codecs
 import sys
 from collections.abc import Callable, Sequence
+from dataclasses import fields
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -14,7 +15,6 @@ import graftwood as gw
 from graftwood._cli import jobs
 from graftwood._cli.demo import run_demo
 from graftwood._cli.layout import SEPARATORS
-from graftwood._cli.reading import TextOptions
 from graftwood._cli.scaling import SCALINGS
 from graftwood._cli.writing import table_format
 
@@ -23,7 +23,11 @@ _Command = TypeVar("_Command", bound=Callable[..., None])
 _INPUT = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
 _OUTPUT = click.Path(dir_okay=False, writable=True, path_type=Path)
 _COUNT = click.IntRange(min=1)
-_METRICS = "euclidean cosine manhattan chebyshev haversine hamming jaccard precomputed"
+_RULES: dict[str, Any] = {
+    "adaptive": gw.Adaptive,
+    "product": gw.Product,
+    "thresholds": gw.Thresholds,
+}
 
 
 def run(arguments: Sequence[str]) -> int:
@@ -109,24 +113,12 @@ def _parse_separator(_: click.Context, __: click.Parameter, value: str | None) -
     return separator
 
 
-def _parse_encoding(_: click.Context, __: click.Parameter, value: str | None) -> str | None:
+def _parse_encoding(_: click.Context, __: click.Parameter, value: str | None) -> str:
     try:
         "text".encode(value or "utf-8")
     except LookupError as error:
         raise click.BadParameter(str(error)) from error
-    return value and codecs.lookup(value).name
-
-
-def _source(file: Path, options: dict[str, Any]) -> jobs.Source:
-    text = TextOptions(options["separator"], options["header"], options["encoding"])
-    chosen = {name: options[name] for name in ("decimal", "columns", "exclude", "truth", "missing")}
-    return jobs.Source(
-        file, text, **chosen, texts=options.get("text"), weights=options.get("weights")
-    )
-
-
-def _speaker(*, quiet: bool) -> jobs.Say:
-    return (lambda _: None) if quiet else partial(click.echo, err=True)
+    return codecs.lookup(value).name if value else ""
 
 
 class _ClusterCommand(click.Command):
@@ -166,16 +158,15 @@ class _ClusterCommand(click.Command):
 )
 @click.option(
     "--metric",
-    type=click.Choice(_METRICS.split()),
+    type=click.Choice(gw.METRICS),
+    default="euclidean",
     metavar="NAME",
-    help=f"{_METRICS.replace(' ', ', ')}.  [default: euclidean]",
+    help=f"{', '.join(gw.METRICS)}.  [default: euclidean]",
 )
 @click.option("--weights", metavar="COLUMN", help="How many rows each row counts as.")
 @click.option("--noise", is_flag=True, default=None, help="Label outliers -1.")
 @click.option(
-    "--rule",
-    type=click.Choice(["adaptive", "product", "thresholds"]),
-    help="How CHAMELEON merges.  [default: adaptive]",
+    "--rule", type=click.Choice(_RULES), help="How CHAMELEON merges.  [default: adaptive]"
 )
 @click.option("--min-cluster-size", type=_COUNT, metavar="N", help="For the adaptive rule.")
 @click.option("--alpha", type=float, help="For the product rule, or for priority-mst.")
@@ -186,7 +177,7 @@ class _ClusterCommand(click.Command):
 @click.option(
     "--exact/--approximate",
     default=None,
-    help="The neighbour search.  [default: exact, unless that is far slower]",
+    help="The neighbour search.  [default: whichever should be faster]",
 )
 @click.option("--save", type=_OUTPUT, help="Save the model, for `graftwood predict`.")
 @click.option("--plot", type=_OUTPUT, help="Draw the clusters, as .png, .jpg, .pdf or .svg.")
@@ -201,73 +192,49 @@ class _ClusterCommand(click.Command):
     "--text", metavar="COLUMN", help="Describe the clusters by keywords from this column."
 )
 @_table_options
-def cluster(file: Path, **options: Any) -> None:
+def cluster(method: str, n_clusters: int | None, **given: Any) -> None:
     """Write the rows of FILE with a cluster column added.
 
     FILE is CSV, TSV or a table aligned with spaces (gzipped or not), Parquet or .npy, or - for
     standard input.
     """
-    metric, scaling = options["metric"], options["scale"]
+    options = jobs.Options(**{field.name: given.pop(field.name) for field in fields(jobs.Options)})
+    metric, scaling = options.metric, options.scale
     if scaling and metric in ("precomputed", "jaccard"):
         raise click.UsageError(f"--scale would change the meaning of --metric {metric}")
     if metric == "haversine" and scaling not in (None, "radians"):
         raise click.UsageError("--metric haversine takes no scaling but --scale radians")
-    if metric == "precomputed" and options["missing"] == "median":
+    if metric == "precomputed" and options.missing == "median":
         raise click.UsageError("--missing median can't fill a table of distances")
-    if metric == "precomputed" and options["plot"]:
+    if metric == "precomputed" and options.plot:
         raise click.UsageError("--plot needs points: for distances, use --dendrogram")
-    if options["layout"] and not (options["plot"] or options["report"]):
+    if options.layout and not (options.plot or options.report):
         raise click.UsageError("--layout applies to --plot and --report")
-    jobs.cluster(
-        _source(file, options),
-        jobs.Targets(
-            *(options[name] for name in ("output", "save", "plot", "dendrogram", "report"))
-        ),
-        _method(options),
-        scaling=scaling,
-        metric=metric or "euclidean",
-        layout=options["layout"],
-        n_jobs=options["n_jobs"],
-        say=_speaker(quiet=options["quiet"]),
-    )
+    if method == "priority-mst" and n_clusters is None:
+        raise click.UsageError("--method priority-mst needs the number of clusters, -k")
+    fit = _method(method, options, {name: v for name, v in given.items() if v is not None})
+    progress = sys.stderr.isatty() and not options.quiet
+    jobs.cluster(partial(fit, n_clusters=n_clusters, progress=progress), options)
 
 
-_RULES: dict[str, tuple[Callable[..., Any], tuple[str, ...]]] = {
-    "adaptive": (gw.Adaptive, ("min_cluster_size",)),
-    "product": (gw.Product, ("alpha",)),
-    "thresholds": (gw.Thresholds, ("interconnectivity", "closeness")),
-}
-_CHAMELEON_OPTIONS = ("metric", "noise", "n_neighbors", "max_part_fraction", "exact")
-_METHOD_OPTIONS = ("rule", *_CHAMELEON_OPTIONS, *(n for _, ns in _RULES.values() for n in ns))
-
-
-def _method(options: dict[str, Any]) -> Callable[..., gw.Clustering]:
-    """The fit that the options ask for. What they leave out keeps the library's default."""
-    given = {name: options[name] for name in _METHOD_OPTIONS if options[name] is not None}
+def _method(method: str, options: jobs.Options, given: dict[str, Any]) -> jobs.Fit:
+    """The fit with the `given` parameters. Those left out keep the library's defaults."""
 
     def take(*names: str) -> dict[str, Any]:
         return {name: given.pop(name) for name in names if name in given}
 
-    common = {name: options[name] for name in ("n_clusters", "n_jobs")}
-    common["progress"] = sys.stderr.isatty() and not options["quiet"]
-    if options["method"] == "priority-mst":
-        if options["n_clusters"] is None:
-            raise click.UsageError("--method priority-mst needs the number of clusters, -k")
-        if given.get("metric") == "euclidean":
-            take("metric")
-        chosen = "--method priority-mst"
-        if options["weights"]:
-            raise click.UsageError(f"--weights doesn't apply to {chosen}")
-        fit = partial(gw.priority_mst, **common, **take("alpha"))
+    if method == "priority-mst":
+        fit, chosen = partial(gw.priority_mst, **take("alpha")), f"--method {method}"
+        asked = {"metric": options.metric != "euclidean", "weights": options.weights}
+        given |= {name: value for name, value in asked.items() if value}
     else:
         name = given.pop("rule", "adaptive")
-        rule, parameters = _RULES[name]
-        if name == "thresholds" and not given.keys() >= set(parameters):
+        parameters = take(*(field.name for field in fields(_RULES[name])))
+        if name == "thresholds" and len(parameters) < 2:
             raise click.UsageError("--rule thresholds needs --interconnectivity and --closeness")
-        chosen = f"--rule {name}"
-        fit = partial(
-            gw.chameleon, rule=rule(**take(*parameters)), **common, **take(*_CHAMELEON_OPTIONS)
-        )
+        rule, chosen = _RULES[name](**parameters), f"--rule {name}"
+        others = take("noise", "n_neighbors", "max_part_fraction", "exact")
+        fit = partial(gw.chameleon, rule=rule, metric=options.metric, **others)
     if given:
         raise click.UsageError(f"--{min(given).replace('_', '-')} doesn't apply to {chosen}")
     return fit
@@ -282,21 +249,14 @@ def _method(options: dict[str, Any]) -> Callable[..., gw.Clustering]:
     help="Add a column: how much of each row's neighbourhood its cluster holds, from 0 to 1.",
 )
 @_table_options
-def predict(model: Path, file: Path, **options: Any) -> None:
+def predict(model: Path, confidence: bool, **options: Any) -> None:
     """Write the rows of FILE with the clusters that MODEL gives them.
 
     MODEL comes from `graftwood cluster --save`, and knows its columns, scaling and categories.
     """
-    if options["confidence"] and table_format(options["output"]) == "npy":
+    if confidence and table_format(options["output"]) == "npy":
         raise click.UsageError("an .npy file holds only the labels, and no --confidence")
-    jobs.predict(
-        model,
-        _source(file, options),
-        options["output"],
-        confidence=options["confidence"],
-        n_jobs=options["n_jobs"],
-        say=_speaker(quiet=options["quiet"]),
-    )
+    jobs.predict(model, jobs.Options(**options), confidence=confidence)
 
 
 @graftwood.command()
@@ -306,4 +266,4 @@ def predict(model: Path, file: Path, **options: Any) -> None:
 @click.option("--seed", type=click.IntRange(min=0), default=0, metavar="N", help="For the shapes.")
 def demo(plot: Path, seed: int) -> None:
     """Run both methods on odd shapes in noise, and save a picture."""
-    run_demo(plot, seed, click.echo)
+    run_demo(plot, seed)

@@ -4,12 +4,13 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+import click
 import numpy as np
 
 import graftwood as gw
 from graftwood._cli.notes import describe_scores, describe_sizes
 from graftwood._cli.writing import check_targets, new_figure, picture_format, write_picture
-from graftwood._files import replacing
+from graftwood.files import replacing
 
 
 def odd_shapes(seed: int) -> tuple[np.ndarray, np.ndarray]:
@@ -38,7 +39,7 @@ def odd_shapes(seed: int) -> tuple[np.ndarray, np.ndarray]:
     return np.column_stack([plane.real, plane.imag]), labels
 
 
-def run_demo(picture: Path, seed: int, say: Callable[[str], None]) -> None:
+def run_demo(picture: Path, seed: int) -> None:
     """Cluster the shapes, report on each method, and save a picture of them side by side."""
     check_targets([], picture, [])
     ending = picture_format(picture)
@@ -46,7 +47,7 @@ def run_demo(picture: Path, seed: int, say: Callable[[str], None]) -> None:
 
     points, truth = odd_shapes(seed)
     n_shapes, in_shape = int(truth.max()) + 1, truth >= 0
-    say(f"Generated {describe_sizes(truth)}. Scores are over the rows of the shapes.")
+    click.echo(f"Generated {describe_sizes(truth)}. Scores are over the rows of the shapes.")
     methods: dict[str, Callable[[], gw.Clustering]] = {
         "CHAMELEON": lambda: gw.chameleon(points, n_shapes, noise=True),
         "Priority merging": lambda: gw.priority_mst(points, n_shapes),
@@ -59,14 +60,14 @@ def run_demo(picture: Path, seed: int, say: Callable[[str], None]) -> None:
         start = time.perf_counter()
         result = fit()
         milliseconds = 1000 * (time.perf_counter() - start)
-        say(f"\n{name}, in {milliseconds:.0f} ms")
-        say(f"  {describe_sizes(result.labels)}")
-        say(f"  {describe_scores(truth[in_shape], result.labels[in_shape])}")
+        click.echo(f"\n{name}, in {milliseconds:.0f} ms")
+        click.echo(f"  {describe_sizes(result.labels)}")
+        click.echo(f"  {describe_scores(truth[in_shape], result.labels[in_shape])}")
         result.plot(ax=ax)
 
     for ax, title in zip(panels, ["The shapes, as generated", *methods], strict=True):
         ax.set(title=title, xlabel="", ylabel="", xticks=[], yticks=[])
     with replacing(picture) as file:
         write_picture(figure, ending, file)
-    say("\nCHAMELEON follows any shape. Priority merging looks for compact clusters.")
-    say(f"Saved {picture}")
+    click.echo("\nCHAMELEON follows any shape. Priority merging looks for compact clusters.")
+    click.echo(f"Saved {picture}")

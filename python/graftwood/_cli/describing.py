@@ -13,8 +13,6 @@ from graftwood._cli.table import Table
 
 # An unused column of text with more values than this holds names or prose.
 _MOST_CATEGORIES = 100
-# Beside texts, more numeric columns than this are their embedding.
-_MOST_BESIDE_TEXTS = 100
 
 Frame = dict[str, np.ndarray | pl.Series]
 
@@ -26,33 +24,23 @@ def read_texts(table: Table, column: int, rows: np.ndarray) -> pl.Series:
     return table.cells[:, column].cast(pl.String).gather(rows)
 
 
-def measurements(table: Table, selection: Selection, points: Points, *, has_texts: bool) -> Frame:
-    """The numeric columns that were clustered, in the file's units."""
-    sources = selection.sources()
-    if has_texts and len(sources) > _MOST_BESIDE_TEXTS:
-        return {}
-    names, frame = _distinct_names(table), Frame()
+def frame_of(
+    table: Table, selection: Selection, points: Points, truth: Collection[int], *, measured: bool
+) -> Frame:
+    """The columns to describe clusters by, in the file's units.
+
+    They are the numbers (if `measured`) and categories that were clustered, the true classes, and
+    any unused text that sorts the rows into a few kinds.
+    """
+    uses, sources, frame = Counter(table.names()), selection.sources(), Frame()
+    names = [name if uses[name] == 1 else table.title(at) for at, name in enumerate(table.names())]
     for source, numbers in selection.numbers.items():
-        if source not in selection.categories:
+        if measured and source not in selection.categories:
             parts = [""] if numbers.ndim == 1 else [f"[{at}]" for at in range(numbers.shape[1])]
             for at, part in enumerate(parts, sources.index(source)):
                 frame[names[source] + part] = points.values[:, at]
-    return frame
-
-
-def categories(
-    table: Table, selection: Selection, rows: np.ndarray, truth: Collection[int]
-) -> Frame:
-    """The categories that were clustered, the true classes, and unused text that sorts the rows."""
-    unused = [
-        at
-        for at, why in selection.left_out.items()
-        if why == "text" and table.cells[:, at].n_unique() <= min(_MOST_CATEGORIES, len(rows) / 2)
-    ]
-    names, wanted = _distinct_names(table), sorted({*selection.categories, *truth, *unused})
-    return {names[at]: read_categories(table, at).gather(rows) for at in wanted}
-
-
-def _distinct_names(table: Table) -> list[str]:
-    uses = Counter(table.names())
-    return [name if uses[name] == 1 else table.title(at) for at, name in enumerate(table.names())]
+    most = min(_MOST_CATEGORIES, len(points.rows) / 2)
+    texts = (at for at, why in selection.left_out.items() if why == "text")
+    unused = (at for at in texts if table.cells[:, at].n_unique() <= most)
+    wanted = sorted({*selection.categories, *truth, *unused})
+    return frame | {names[at]: read_categories(table, at).gather(points.rows) for at in wanted}

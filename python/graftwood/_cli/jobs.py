@@ -9,11 +9,12 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import click
 import numpy as np
 import polars as pl
 
 import graftwood as gw
-from graftwood._cli import describing, model, notes, writing
+from graftwood._cli import describing, model, notes, require_extra, writing
 from graftwood._cli.categories import read_categories
 from graftwood._cli.floats import read_numbers
 from graftwood._cli.numerals import Decimal
@@ -26,42 +27,44 @@ from graftwood._cli.points import (
     select_named,
     typical,
 )
-from graftwood._cli.reading import STANDARD_STREAM, TextOptions, read_table
+from graftwood._cli.reading import STANDARD_STREAM, read_table
 from graftwood._cli.table import Table, listing
-from graftwood._extras import require_extra
-from graftwood._files import replacing
+from graftwood.files import replacing
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-Say = Callable[[str], None]
+Fit = Callable[..., gw.Clustering]
 
 # The metrics under which the widest column decides, and --scale helps.
 _METRICS_TO_SCALE = ("euclidean", "manhattan", "chebyshev", "cosine")
+# Beside texts, more numeric columns than this are their embedding.
+_MOST_BESIDE_TEXTS = 100
 _PLACE = re.compile(r"\brows? (\d+)(?: and (\d+)|, column (\d+))?")
 
 
 @dataclass(frozen=True)
-class Source:
-    """A file, and what the user said about reading it."""
+class Options:
+    """The command's options, less the method's parameters. Only `cluster` has the last ones."""
 
-    path: Path
-    text: TextOptions
-    decimal: Decimal | None
+    file: Path
+    output: Path
     columns: str | None
     exclude: str | None
     truth: str | None
     missing: Missing
-    texts: str | None = None
+    header: bool | None
+    separator: str | None
+    decimal: Decimal | None
+    encoding: str
+    n_jobs: int | None
+    quiet: bool
+    metric: str = "euclidean"
+    scale: str | None = None
     weights: str | None = None
-
-
-@dataclass(frozen=True)
-class Targets:
-    """Where the results go."""
-
-    table: Path
-    model: Path | None = None
+    text: str | None = None
+    layout: bool = False
+    save: Path | None = None
     plot: Path | None = None
     dendrogram: Path | None = None
     report: Path | None = None
@@ -72,20 +75,18 @@ class _Data:
     table: Table
     selection: Selection
     points: Points
-    truth: pl.Series | None
-    """Each point's class."""
-    notes: list[str]
-    truth_columns: list[int]
+    truth: list[int]
+    """The column that holds the `classes`, if there is one."""
+    classes: pl.Series | None
     texts: pl.Series | None
     weights: np.ndarray | None
 
-    def frame(self, *, with_measurements: bool) -> describing.Frame:
-        """The columns to describe clusters by."""
-        table, selection, has_texts = self.table, self.selection, self.texts is not None
-        frame = describing.categories(table, selection, self.points.rows, self.truth_columns)
-        if not with_measurements:
-            return frame
-        return describing.measurements(table, selection, self.points, has_texts=has_texts) | frame
+    def tell(self, options: Options, labels: np.ndarray, *outcome: str) -> None:
+        """Say what was read and found. This comes last, so that an error stands alone."""
+        if not options.quiet:
+            read = notes.on_reading(self.table, self.selection, self.points, options.missing)
+            scores = notes.on_truth(self.classes, labels)
+            click.echo("\n".join([*read, *outcome, *scores]), err=True)
 
     def spread(self, name: str, values: np.ndarray) -> pl.Series:
         """A column of the table from a value for each point. Other rows get null."""
@@ -95,37 +96,24 @@ class _Data:
         return column.clear(self.table.cells.height).scatter(self.points.rows, column)
 
 
-def cluster(
-    source: Source,
-    targets: Targets,
-    fit: Callable[..., gw.Clustering],
-    *,
-    scaling: str | None,
-    metric: str,
-    layout: bool,
-    n_jobs: int | None,
-    say: Say,
-) -> None:
-    """Read, fit and write. Nothing is said until the fit has worked, so an error stands alone."""
-    pictures = [path for path in (targets.plot, targets.dendrogram) if path]
-    writing.check_targets([source.path], targets.table, [targets.model, targets.report, *pictures])
-    for is_wanted, extra, option in (
-        (targets.report, "report", "--report"),
-        (layout, "layout", "--layout"),
-        (source.texts, "sklearn", "--text"),
-    ):
-        if is_wanted:
-            require_extra(extra, option)
+def cluster(fit: Fit, options: Options) -> None:
+    """Read, fit and write."""
+    output, metric, n_jobs = options.output, options.metric, options.n_jobs
+    pictures = [path for path in (options.plot, options.dendrogram) if path]
+    writing.check_targets([options.file], output, [options.save, options.report, *pictures])
+    for option, extra in ("report", "report"), ("layout", "layout"), ("text", "sklearn"):
+        if getattr(options, option):
+            require_extra(extra, f"--{option}")
     formats = {path: writing.picture_format(path) for path in pictures}
     figures = {path: writing.new_figure(8, 5.5) for path in pictures}
     distances = metric == "precomputed"
-    with _naming(source.path):
-        data = _read(source, targets.table, distances=distances)
-        table, points = data.table, data.points.values
+    with _naming(options.file):
+        data = _read(options, distances=distances)
+        table, selection, points = data.table, data.selection, data.points.values
         _check_some_points(data)
         if metric == "haversine":
-            _check_places(data, in_degrees=bool(scaling), advice="pass --scale radians")
-        features = model.features_of(table, data.selection, points, scaling, data.weights)
+            _check_places(data, in_degrees=bool(options.scale), advice="pass --scale radians")
+        features = model.features_of(table, selection, points, options.scale, data.weights)
     scaled = points if features.shift is None else (points - features.shift) / features.scale
     condensed = distances and points.shape[1] == 1 and len(points) > 1
 
@@ -133,110 +121,95 @@ def cluster(
         fit = partial(fit, sample_weight=data.weights)
     start = time.perf_counter()
     with _in_the_files_terms(data):
-        result = fit(scaled[:, 0] if condensed else scaled)
+        result = fit(scaled[:, 0] if condensed else scaled, n_jobs=n_jobs)
     seconds = time.perf_counter() - start
 
     if not distances:
-        fill = typical(table, data.selection, points) if targets.model else None
+        fill = typical(table, selection, points) if options.save else None
         result = result.with_features(replace(features, fill=fill))
-    frame = {} if condensed else data.frame(with_measurements=not distances)
+    measured = not (distances or (options.text and points.shape[1] > _MOST_BESIDE_TEXTS))
+    frame = (
+        {}
+        if condensed
+        else describing.frame_of(table, selection, data.points, data.truth, measured=measured)
+    )
     description = result.describe(frame, data.texts)
-    places = result.layout(n_jobs=n_jobs) if layout else None
-    if targets.plot:
-        _draw(result, data, places, description, figures[targets.plot].subplots())
-    if targets.dendrogram:
-        result.plot_dendrogram(names=description.names, ax=figures[targets.dendrogram].subplots())
-    unscaled = not scaling and metric in _METRICS_TO_SCALE
-    said = [
-        *data.notes,
-        *(notes.on_variance(table, data.selection, points) if unscaled else ()),
-        f"Found {notes.describe_sizes(result.labels)} in {seconds:.2f} s.",
-        *notes.on_clusters(description),
-        *notes.on_cuts(result),
-        *notes.on_truth(data.truth, result.labels),
-    ]
+    places = result.layout(n_jobs=n_jobs) if options.layout else None
+    if options.plot:
+        _draw(result, data, places, description.names, figures[options.plot].subplots())
+    if options.dendrogram:
+        result.plot_dendrogram(names=description.names, ax=figures[options.dendrogram].subplots())
     labels = pl.Series("cluster", result.labels)
     added = (labels if condensed else data.spread("cluster", result.labels)).to_frame()
-    rows = None if condensed else table
-    write = partial(writing.write_table, rows, data.selection, added, targets.table)
+    write = partial(writing.write_table, None if condensed else table, selection, added, output)
 
     # No file takes its place until all are written.
-    with ExitStack() as drafts:
+    with ExitStack() as files:
         for path, figure in figures.items():
-            writing.write_picture(figure, formats[path], drafts.enter_context(replacing(path)))
-        if targets.table != STANDARD_STREAM:
-            write(drafts.enter_context(replacing(targets.table)))
-        if targets.report:
+            writing.write_picture(figure, formats[path], files.enter_context(replacing(path)))
+        if output != STANDARD_STREAM:
+            write(files.enter_context(replacing(output)))
+        if options.report:
+            page = files.enter_context(replacing(options.report))
+            title = "Clusters" if options.file == STANDARD_STREAM else options.file.name
+            rows = 1 + (np.arange(len(labels)) if condensed else data.points.rows)
             result.report(
-                drafts.enter_context(replacing(targets.report)),
-                frame,
-                data.texts,
-                places,
-                title="Clusters" if source.path == STANDARD_STREAM else source.path.name,
-                row_numbers=1 + (np.arange(len(labels)) if condensed else data.points.rows),
-                n_jobs=n_jobs,
+                page, frame, data.texts, places, title=title, row_numbers=rows, n_jobs=n_jobs
             )
-        if targets.model:
-            result.save(targets.model)
+        if options.save:
+            result.save(options.save)
     # Last, since its reader may stop early, as `head` does.
-    if targets.table == STANDARD_STREAM:
-        with writing.standard_output() as output:
-            write(output)
-    say("\n".join(said))
+    if output == STANDARD_STREAM:
+        with writing.standard_output() as stream:
+            write(stream)
+    is_unscaled = not options.scale and metric in _METRICS_TO_SCALE
+    warning = notes.on_variance(table, selection, points) if is_unscaled else ()
+    data.tell(options, result.labels, *warning, *notes.on_result(result, description, seconds))
 
 
-def predict(
-    saved: Path, source: Source, target: Path, *, confidence: bool, n_jobs: int | None, say: Say
-) -> None:
+def predict(saved: Path, options: Options, *, confidence: bool) -> None:
     """Label the rows of a file with a saved model."""
-    writing.check_targets([saved, source.path], target, [])
+    output = options.output
+    writing.check_targets([saved, options.file], output, [])
     result = gw.load(saved)
-    with _naming(source.path):
-        data = _read(source, target, distances=result.metric == "precomputed", fit=result.features)
+    with _naming(options.file):
+        data = _read(options, distances=result.metric == "precomputed", fit=result.features)
         if result.metric == "haversine":
             in_degrees = result.features.scale is not None
             _check_places(data, in_degrees=in_degrees, advice="fit the model with --scale radians")
-    points = data.points.values
     labels, shares = np.empty(0, np.int64), np.empty(0)
-    if len(points):
+    if len(points := data.points.values):
         with _in_the_files_terms(data):
-            labels = result.predict(points, n_jobs=n_jobs)
+            labels = result.predict(points, n_jobs=options.n_jobs)
             if confidence:
-                shares = result.membership(points, n_jobs=n_jobs).max(axis=1)
+                shares = result.membership(points, n_jobs=options.n_jobs).max(axis=1)
     added = [data.spread("cluster", labels)]
     if confidence:
         added.append(data.spread("confidence", np.where(labels < 0, np.nan, shares.round(4))))
-    outcome = f"Assigned them to {notes.describe_sizes(labels)}."
-    said = [*data.notes, outcome, *notes.on_truth(data.truth, labels)]
-    with writing.standard_output() if target == STANDARD_STREAM else replacing(target) as output:
-        writing.write_table(data.table, data.selection, pl.DataFrame(added), target, output)
-    say("\n".join(said))
+    with writing.standard_output() if output == STANDARD_STREAM else replacing(output) as file:
+        writing.write_table(data.table, data.selection, pl.DataFrame(added), output, file)
+    data.tell(options, labels, f"Assigned them to {notes.describe_sizes(labels)}.")
 
 
-def _read(
-    source: Source, target: Path, *, distances: bool, fit: gw.Features | None = None
-) -> _Data:
+def _read(options: Options, *, distances: bool, fit: gw.Features | None = None) -> _Data:
     """Read the columns that the user chose, else those of the fit, else the measurements."""
-    table = read_table(source.path, source.text)
-    truth = _one_column(table, "--truth", source.truth)
-    of_texts = _one_column(table, "--text", source.texts)
-    of_weights = _one_column(table, "--weights", source.weights)
-    excluded = table.find_all(source.exclude) if source.exclude else []
-    unwanted = {*truth, *of_texts, *of_weights, *excluded}
+    table = read_table(options.file, options.separator, options.header, options.encoding)
+    truth = _one_column(table, "--truth", options.truth)
+    of_texts = _one_column(table, "--text", options.text)
+    of_weights = _one_column(table, "--weights", options.weights)
+    unwanted = {*truth, *of_texts, *of_weights, *table.find_all(options.exclude)}
 
-    chosen = table.find_all(source.columns) if source.columns else None
-    if fit and not chosen:
-        chosen = model.find_sources(table, fit)
+    chosen = table.find_all(options.columns) or (model.find_sources(table, fit) if fit else None)
     columns = [at for at in chosen or range(table.cells.width) if at not in unwanted]
     if not columns:
         raise ValueError("no column is left to cluster")
     if chosen:
         known = model.known_categories(fit, columns) if fit else None
-        selection = select_named(table, columns, source.decimal, distances=distances, known=known)
+        selection = select_named(table, columns, options.decimal, distances=distances, known=known)
     else:
-        selection = select_measurements(table, columns, source.decimal, distances=distances)
+        selection = select_measurements(table, columns, options.decimal, distances=distances)
     # Without one of its rows, a table of distances would not be square.
-    missing = "error" if distances else source.missing
+    missing = "error" if distances else options.missing
     points = as_points(table, selection, missing, fit.fill if fit else None)
 
     texts = describing.read_texts(table, of_texts[0], points.rows) if of_texts else None
@@ -245,11 +218,10 @@ def _read(
     if table.stored is not None:
         from graftwood._cli.parquet import spell_out
 
-        as_text = writing.table_format(target) in ("csv", "tsv")
+        as_text = writing.table_format(options.output) in ("csv", "tsv")
         table = spell_out(table, range(table.cells.width) if as_text else truth)
     classes = read_categories(table, truth[0]).gather(points.rows) if truth else None
-    said = list(notes.on_reading(table, selection, points, missing))
-    return _Data(table, selection, points, classes, said, truth, texts, weights)
+    return _Data(table, selection, points, truth, classes, texts, weights)
 
 
 def _read_weights(table: Table, at: int, decimal: Decimal | None, rows: np.ndarray) -> np.ndarray:
@@ -265,8 +237,7 @@ def _read_weights(table: Table, at: int, decimal: Decimal | None, rows: np.ndarr
 
 
 def _one_column(table: Table, option: str, wanted: str | None) -> list[int]:
-    found = table.find_all(wanted) if wanted else []
-    if len(found) > 1:
+    if len(found := table.find_all(wanted)) > 1:
         raise ValueError(f"{option} takes one column, not {len(found)}")
     return found
 
@@ -295,15 +266,10 @@ def _check_places(data: _Data, *, in_degrees: bool, advice: str) -> None:
 
 
 def _draw(
-    result: gw.Clustering,
-    data: _Data,
-    places: np.ndarray | None,
-    description: gw.Description,
-    ax: "Axes",
+    result: gw.Clustering, data: _Data, places: np.ndarray | None, names: list[str], ax: "Axes"
 ) -> None:
     # A projection should show what was clustered, and named axes the file's own units.
     points, axes = data.points.values, list(map(data.table.name, data.selection.sources()))
-    names = description.names
     if places is not None:
         result.plot(pl.DataFrame(places, ["UMAP 1", "UMAP 2"], orient="row"), names=names, ax=ax)
     elif len(axes) > 2 or len(set(axes)) < len(axes) or result.metric == "haversine":

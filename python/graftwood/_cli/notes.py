@@ -55,16 +55,13 @@ def on_variance(table: Table, selection: Selection, points: np.ndarray) -> Itera
         )
 
 
-def on_clusters(description: gw.Description) -> Iterator[str]:
-    """A line for each of the largest clusters, if anything sets any of them apart."""
+def on_result(result: gw.Clustering, description: gw.Description, seconds: float) -> Iterator[str]:
+    """The sizes, what sets the largest clusters apart, and other numbers of clusters to try."""
+    yield f"Found {describe_sizes(result.labels)} in {seconds:.2f} s."
     largest = description[:_MOST_DESCRIBED]
     if any(profile.keywords or profile.measures or profile.categories for profile in largest):
         for profile in largest:
             yield f"  {profile.cluster} ({_counted(profile.size, 'row')}): {profile.summary}"
-
-
-def on_cuts(result: gw.Clustering) -> Iterator[str]:
-    """The other numbers of clusters that are worth a try."""
     if cuts := [f"-k {cut.n_clusters} ({cut.score:.2g})" for cut in result.suggested_cuts]:
         yield f"Suggested cuts (score): {', '.join(cuts)}."
 

@@ -10,7 +10,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from graftwood._cli.table import Table, positional_names
+from graftwood._cli.table import Table, positional_names, reporting_damage
 
 _TENSORS = ("arrow.fixed_shape_tensor", "ray.data.arrow_tensor", "ray.data.arrow_tensor_v2")
 # pandas counts its periods from 1970, as NumPy does.
@@ -19,14 +19,12 @@ _PERIOD_UNITS = {"Y-DEC": "Y", "A-DEC": "Y"} | {unit: unit for unit in ("M", "D"
 
 def read(data: bytes) -> Table:
     """Read a file. Columns that hold neither numbers nor text stay empty until `spell_out`."""
-    try:
+    with reporting_damage():
         stored = pq.ParquetFile(pa.BufferReader(data)).read()
         stored.validate(full=True)
         names = stored.column_names
         cells = [_cells(field, column) for field, column in _columns(stored)]
         index = (stored.schema.pandas_metadata or {}).get("index_columns", [])
-    except (pa.ArrowException, OSError, ValueError, AttributeError) as error:
-        raise ValueError(f"the file is damaged or cut off ({error})") from error
     return Table(
         pl.DataFrame(dict(zip(positional_names(len(names)), cells, strict=True))),
         names,

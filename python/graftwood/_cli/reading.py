@@ -6,8 +6,7 @@ import io
 import math
 import re
 import sys
-import zlib
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -17,7 +16,7 @@ import polars as pl
 
 from graftwood._cli import numerals
 from graftwood._cli.layout import SPACES, Layout, find_layout, lines_of
-from graftwood._cli.table import Table, positional_names
+from graftwood._cli.table import Table, positional_names, reporting_damage
 
 STANDARD_STREAM = Path("-")
 
@@ -27,20 +26,14 @@ _SNIFFED_BYTES = 4096
 _COMMENT = r"^(?:# +\D|##|#\w+:|```)"
 
 
-@dataclass(frozen=True)
-class TextOptions:
-    """What the user said about a text file. None leaves it to be worked out."""
-
-    separator: str | None = None
-    header: bool | None = None
-    encoding: str | None = None
-
-
-def read_table(path: Path, options: TextOptions) -> Table:
+def read_table(
+    path: Path, separator: str | None = None, header: bool | None = None, encoding: str = ""
+) -> Table:
     """Read text, Parquet or .npy, gzipped or not. The content tells which: a pipe has no name."""
     data = sys.stdin.buffer.read() if path == STANDARD_STREAM else path.read_bytes()
     if data.startswith(b"\x1f\x8b"):
-        data = _unpack(data)
+        with reporting_damage():
+            data = gzip.decompress(data)
     # Text may begin with these letters too, but has no NUL.
     if data.startswith(b"PAR1") and b"\0" in data[:_SNIFFED_BYTES]:
         from graftwood._cli import parquet
@@ -51,8 +44,8 @@ def read_table(path: Path, options: TextOptions) -> Table:
     elif data.startswith(_WORKBOOKS):
         raise ValueError("this is a workbook or another archive: save the table as CSV")
     else:
-        text, encoding = _decode(data, options.encoding)
-        layout, data = _locate_rows(text, options)
+        text, encoding = _decode(data, encoding)
+        layout, data = _locate_rows(text, separator, header)
         # A large file takes less memory with one copy of it alive.
         del text
         table = replace(_from_text(data, layout), encoding=encoding)
@@ -61,48 +54,31 @@ def read_table(path: Path, options: TextOptions) -> Table:
     return table
 
 
-def _unpack(data: bytes) -> bytes:
-    try:
-        return gzip.decompress(data)
-    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-        raise ValueError(f"the file is damaged or cut off ({error})") from error
-
-
 def _from_npy(data: bytes) -> Table:
-    try:
+    with reporting_damage():
         array = np.load(io.BytesIO(data), allow_pickle=False)
         names = list(array.dtype.names or []) if array.ndim == 1 else []
-        fields = [_field(name, array[name]) for name in names]
-    # NumPy has errors of many kinds for a damaged header, or damaged text.
-    except Exception as error:
-        raise ValueError(f"the file is damaged or cut off ({error})") from error
+        fields = [pl.Series(name, _for_polars(array[name])) for name in names]
     if not names and (array.ndim not in (1, 2) or array.dtype.kind not in "biuf"):
         raise ValueError(f"expected rows of numbers, not {array.dtype} of shape {array.shape}")
     if not array.size:
         raise ValueError("there are no rows")
-    if fields:
-        frame = pl.DataFrame(fields)
-    else:
-        frame = pl.DataFrame(_native(array.reshape(len(array), -1)), orient="row")
+    rows = fields or _for_polars(array.reshape(len(array), -1))
+    frame = pl.DataFrame(rows, orient="col" if fields else "row")
     frame.columns = positional_names(frame.width)
     return Table(frame, names or None)
 
 
-def _field(name: str, cells: np.ndarray) -> pl.Series:
-    if cells.dtype.kind in "biuf":
-        return pl.Series(name, _native(cells))
-    # NumPy would pass on characters that Unicode doesn't have.
-    return pl.Series(name, np.char.decode(np.char.encode(cells.astype(str))).tolist())
-
-
-def _native(array: np.ndarray) -> np.ndarray:
-    """Numbers in a type that polars has."""
-    kind = array.dtype.kind
+def _for_polars(array: np.ndarray) -> np.ndarray | list[str]:
+    """Numbers in a type that polars has, and anything else as text."""
+    if (kind := array.dtype.kind) not in "biuf":
+        # NumPy would pass on characters that Unicode doesn't have.
+        return list(np.char.decode(np.char.encode(array.astype(str))).tolist())
     wide = np.float64 if kind == "f" and array.itemsize > 8 else array.dtype.newbyteorder("=")
     return array.astype(np.uint8 if kind == "b" else wide, copy=False)
 
 
-def _decode(data: bytes, encoding: str | None) -> tuple[str, str]:
+def _decode(data: bytes, encoding: str) -> tuple[str, str]:
     """The text, and the name of its encoding."""
     if encoding:
         try:
@@ -124,16 +100,20 @@ def _decode(data: bytes, encoding: str | None) -> tuple[str, str]:
     return str(match), match.encoding.replace("_", "-")
 
 
-def _locate_rows(text: str, options: TextOptions) -> tuple[Layout, bytes]:
+def _locate_rows(text: str, separator: str | None, header: bool | None) -> tuple[Layout, bytes]:
     """The layout, and the lines from the first row on, as UTF-8."""
     text = text.removeprefix("\ufeff")
     if 3 * (start := text[:_SNIFFED_BYTES]).count("\0") > len(start):
         raise ValueError("this is not text, or needs an option such as --encoding utf-16-le")
     # The default of 128 KiB would refuse a column of documents.
     csv.field_size_limit(2**31 - 1)
-    layout = find_layout(text, separator=options.separator, header=options.header)
+    layout = find_layout(text, separator=separator, header=header)
     text = text[sum(map(len, islice(lines_of(text), layout.first_line - 1))) :]
-    return layout, _squeeze_spaces(text.encode()) if layout.separator == SPACES else text.encode()
+    if layout.separator == SPACES:
+        # Leave one space between the cells of a line, and none around them.
+        cells = pl.Series([text]).str.extract_all(r'(?:"[^"]*"|[^ \t])+').list.join(SPACES)
+        text = cells.str.replace_all(r'("[^"]*")| ?([\r\n]+) ?', "$1$2").item()
+    return layout, text.encode()
 
 
 def _from_text(data: bytes, layout: Layout) -> Table:
@@ -206,33 +186,10 @@ def _filled_rows(cells: pl.DataFrame) -> pl.Series:
 def _split_regular(data: bytes, layout: Layout) -> pl.DataFrame:
     """Split rows that follow RFC 4180, in parallel. polars refuses any others."""
     line_end = "\n" if b"\n" in data else "\r"
-    return pl.read_csv(
-        # Without a line before them, polars takes rows that begin "x^" for compressed data.
-        b"-" + line_end.encode() + data,
-        skip_lines=1,
-        has_header=False,
-        separator=layout.separator,
-        eol_char=line_end,
-        schema=dict.fromkeys(positional_names(layout.width), pl.String),
-        missing_columns="insert",
-    )
-
-
-def _squeeze_spaces(data: bytes) -> bytes:
-    """Leave one space between the cells of a line, and none around them."""
-    codes = np.frombuffer(bytearray().join([b"\n", data, b"\n"]), np.uint8)
-    controls = np.flatnonzero(codes <= ord(" "))
-    blanks = controls[np.isin(codes[controls], list(b" \t"))]
-    if b'"' in data:
-        blanks = blanks[np.searchsorted(np.flatnonzero(codes == ord('"')), blanks) % 2 == 0]
-    starts = blanks[np.diff(blanks, prepend=-1) > 1]
-    stops = blanks[np.diff(blanks, append=len(codes)) > 1] + 1
-    at_edge = np.isin(codes[starts - 1], list(b"\r\n")) | np.isin(codes[stops], list(b"\r\n"))
-    separators = starts[~at_edge]
-    # UTF-8 never has this byte.
-    codes[blanks] = 0xFF
-    codes[separators] = ord(" ")
-    return codes[1:-1].tobytes().replace(b"\xff", b"")
+    # With a header of ours, polars knows the width, and takes no row "x^" for compressed data.
+    header = layout.separator.join(f'"{name}"' for name in positional_names(layout.width))
+    data = (header + line_end).encode() + data
+    return pl.read_csv(data, separator=layout.separator, eol_char=line_end, infer_schema=False)
 
 
 def _split_irregular(body: str, layout: Layout, quote: str | None = '"') -> pl.DataFrame:

@@ -1,7 +1,8 @@
 """A table as it was read: every cell untouched, and enough to point at one in a message."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
@@ -40,10 +41,10 @@ class Table:
         """What to call each column."""
         return [self.name(column) for column in range(self.cells.width)]
 
-    def find_all(self, wanted: str) -> list[int]:
+    def find_all(self, wanted: str | None) -> list[int]:
         """Look up a list such as "width,height" or "2-5,8", whose numbers count from 1."""
-        if wanted in self.names():
-            return [self.find(wanted)]
+        if not wanted or wanted in self.names():
+            return [self.find(wanted)] if wanted else []
         found: list[int] = []
         for item in map(str.strip, wanted.split(",")):
             span = re.fullmatch(r"(\d+)(?:-(\d+))?", item)
@@ -104,3 +105,14 @@ def listing(names: Iterable[str]) -> str:
     if len(names) > _MOST_LISTED:
         return f"{', '.join(names[: _MOST_LISTED - 2])}, ..., {names[-1]} ({len(names)} in all)"
     return ", ".join(names)
+
+
+@contextmanager
+def reporting_damage() -> Iterator[None]:
+    """zlib, NumPy and pyarrow have errors of many kinds for a damaged file."""
+    try:
+        yield
+    except MemoryError:
+        raise
+    except Exception as error:
+        raise ValueError(f"the file is damaged or cut off ({error})") from error

@@ -1,6 +1,7 @@
 """Write the labelled table and pictures, and keep them off the input."""
 
 import csv
+import errno
 import gzip
 import io
 import os
@@ -76,7 +77,10 @@ def standard_output() -> Iterator[BinaryIO]:
         # Python would try the rest of the buffer again as it exits, and print a second error.
         with suppress(OSError):
             sys.stdout.close()
-        raise OSError(error.errno, error.strerror, "standard output") from error
+        # This is how Windows reports a pipe whose reader has gone.
+        is_closed = sys.platform == "win32" and error.errno == errno.EINVAL
+        number = errno.EPIPE if is_closed else error.errno
+        raise OSError(number, error.strerror, "standard output") from error
 
 
 def table_format(path: Path) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 
 from graftwood._arrays import is_sparse
 from graftwood._fit import Fit
-from graftwood._frames import is_frame
+from graftwood._frames import is_frame, is_missing
 from graftwood._rows import dense
 from graftwood._types import AnyArray, Doubles, Integers
 
@@ -50,7 +50,7 @@ def read_texts(texts: Any, rows: Integers, n_rows: int) -> list[str]:
     check_length("texts", len(texts), n_rows)
     cells = _take(texts, rows).tolist()
     for row, cell in zip(rows, cells, strict=True):
-        if not isinstance(cell, str) and (_is_nested(cell) or not _is_gap(cell)):
+        if not isinstance(cell, str) and (_is_nested(cell) or not is_missing(cell)):
             raise TypeError(f"row {row} of texts is {cell!r:.60}, which is not text")
     return [cell if isinstance(cell, str) else "" for cell in cells]
 
@@ -86,7 +86,7 @@ def read_points(fit: Fit, rows: Integers) -> list[Column]:
     if features.shift is not None and features.scale is not None:
         shift, scale = features.shift[kept, None], features.scale[kept, None]
         values = values * scale + shift
-        # Undoing the scaling turns a zero into a speck.
+        # Undoing the scaling turns a zero into a rounding error.
         values[np.abs(values) < 4 * np.finfo(points.dtype).eps * np.abs(shift)] = 0
 
     columns: list[Column] = []
@@ -133,7 +133,7 @@ def _as_column(name: str, cells: AnyArray, *, is_category: bool) -> Column | Non
     values = cells.tolist()
     if any(map(_is_nested, values)):
         return None
-    values = [None if _is_gap(value) else value for value in values]
+    values = [None if is_missing(value) else value for value in values]
     kinds = set(map(type, values)) - {type(None)}
     if not is_category and bool not in kinds and all(issubclass(k, Real | Decimal) for k in kinds):
         return _measurements(name, np.array(values, np.float64))
@@ -157,8 +157,3 @@ def _periods(dates: AnyArray) -> AnyArray:
 
 def _is_nested(cell: object) -> bool:
     return isinstance(cell, list | tuple | dict | np.ndarray)
-
-
-def _is_gap(cell: Any) -> bool:
-    """None, NaN, NaT, or pandas' NA, which is neither equal nor unequal to itself."""
-    return cell is None or not isinstance(same := cell == cell, bool | np.bool_) or not same

@@ -20,8 +20,8 @@ FEWEST_ROWS = 4
 def lay_out(fit: Fit, rows: Integers, n_jobs: int | None, progress: Progress) -> Doubles:
     """Place the given rows. Identical rows get one place, and their order doesn't matter."""
     leaves, copy_of = np.unique(fit.tree.leaves[rows], return_inverse=True)
-    # A row that had no say lies with the voter whose leaf it shares.
-    firsts = fit.voters[distinct_rows(fit.among_voters.tree)[leaves]]
+    # An inactive row lies with the active one whose leaf it shares.
+    firsts = fit.active_rows[distinct_rows(fit.active_part.tree)[leaves]]
     points, count = fit.require_points("layout")[firsts], len(firsts)
     if count < FEWEST_ROWS:
         raise ValueError(f"a layout needs {FEWEST_ROWS} distinct rows, but there are {count}")

@@ -7,10 +7,10 @@ import numpy as np
 from graftwood import _checks, _core
 from graftwood._arrays import is_sparse
 from graftwood._control import Settings
-from graftwood._fit import Fit, Recipe
+from graftwood._fit import Fit
 from graftwood._repeats import AmongDistinct
 from graftwood._rows import distinct_rows, shuffled
-from graftwood._types import Doubles, Graph, Integers, Points
+from graftwood._types import Doubles, Graph, Integers
 
 REFITS = 10
 # Larger samples are so alike that they agree even on arbitrary cuts.
@@ -24,11 +24,11 @@ _COLUMNS_TO_SHARE_A_SEARCH = 8
 def stabilities(fit: Fit, levels: Sequence[Integers], control: Settings) -> list[Doubles]:
     """For each labelling, each cluster's mean overlap with its best match in a refit."""
     overlaps: list[list[Doubles]] = [[] for _ in levels]
-    for rows, tree in _refits(fit.among_voters, control):
+    for rows, tree in _refits(fit.active_part, control):
         for labels, found in zip(levels, overlaps, strict=True):
             n_clusters = int(labels.max()) + 1
             again = tree.cut(min(n_clusters, tree.n_leaves))[0]
-            found.append(best_overlaps(labels[fit.voters[rows]], again, n_clusters))
+            found.append(best_overlaps(labels[fit.active_rows[rows]], again, n_clusters))
     # A refit says nothing of a cluster that it has no row of.
     return [np.ma.masked_invalid(found).mean(axis=0).filled(0) for found in overlaps]
 
@@ -36,7 +36,7 @@ def stabilities(fit: Fit, levels: Sequence[Integers], control: Settings) -> list
 def why_no_stability(fit: Fit) -> str | None:
     if fit.points is None:
         return "the result has no points to refit"
-    return None if fit.recipe else "the result was saved without the parameters of its fit"
+    return None if fit.parameters else "the result was saved without the parameters of its fit"
 
 
 def best_overlaps(labels: Integers, others: Integers, n_clusters: int) -> Doubles:
@@ -52,29 +52,32 @@ def best_overlaps(labels: Integers, others: Integers, n_clusters: int) -> Double
 
 def _refits(fit: Fit, control: Settings) -> Iterator[tuple[Integers, _core.Tree]]:
     """The rows of each sample, and their tree."""
-    points, recipe = fit.require_points("stability"), fit.recipe
-    if recipe is None:
+    points = fit.require_points("stability")
+    if fit.parameters is None:
         raise ValueError(f"there is no stability, since {why_no_stability(fit)}: fit it again")
+    rule, n_neighbors, max_part_fraction = fit.parameters
+    lists, metric, exact = None, fit.metric, fit.exact
     # Sparse rows have lists so long that sharing them would gain little.
     is_wide = points.shape[1] >= _COLUMNS_TO_SHARE_A_SEARCH and not is_sparse(points)
-    shares_search = fit.method == "chameleon" and is_wide and fit.tree.n_leaves > 100
-    lists = _search(fit, recipe, control) if shares_search else None
+    if fit.method == "chameleon" and is_wide and fit.tree.n_leaves > 100:
+        lists = _search(fit, n_neighbors or _core.default_neighbors(rule), control)
+        metric, exact = _checks.PRECOMPUTED, True
+    if rule[0] == "adaptive" and rule[1]:
+        rule = (rule[0], round(KEPT_SHARE * rule[1]))
+    parameters = rule, n_neighbors, max_part_fraction, exact, control
     for seed in range(REFITS):
         rows = np.sort(shuffled(fit.tree, seed)[: round(KEPT_SHARE * fit.n_rows)])
-        weights = None if fit.weights is None else fit.weights[rows]
-        if lists is None:
-            yield rows, _tree(points[rows], weights, fit.metric, recipe, fit.exact, control)
+        if rule[0] == "priority":
+            yield rows, _core.priority_mst(points[rows], 1, rule[1], control)
         else:
-            yield (
-                rows,
-                _tree(_among(lists, rows), weights, _checks.PRECOMPUTED, recipe, True, control),
-            )
+            data = points[rows] if lists is None else _among(lists, rows)
+            weights = None if fit.weights is None else fit.weights[rows]
+            yield rows, _core.chameleon(data, weights, metric, None, *parameters)["tree"]
 
 
-def _search(fit: Fit, recipe: Recipe, control: Settings) -> AmongDistinct:
-    """Lists so long that a sample leaves as many neighbours as the fit had, or else ample."""
+def _search(fit: Fit, k: int, control: Settings) -> AmongDistinct:
+    """Lists so long that a sample leaves `k` neighbours, or else ample."""
     points = fit.require_points("stability")[distinct_rows(fit.tree)]
-    k = recipe.n_neighbors or _core.default_neighbors(recipe.rule)
     k = min(max(k, min(round(k / KEPT_SHARE), _AMPLE_NEIGHBORS)), points.shape[0] - 1)
     indices, distances, _, _ = _core.knn(points, fit.metric, k, None, fit.exact, control)
     return AmongDistinct(fit.tree.leaves, indices, distances)
@@ -87,21 +90,3 @@ def _among(lists: AmongDistinct, rows: Integers) -> Graph:
     renumbered = np.full(len(lists.indices) + 1, -1)
     renumbered[kept] = np.arange(len(kept))
     return AmongDistinct(objects, renumbered[lists.indices[kept]], lists.distances[kept]).graph()
-
-
-def _tree(
-    data: Points | Graph,
-    weights: Doubles | None,
-    metric: str,
-    recipe: Recipe,
-    exact: bool,
-    control: Settings,
-) -> _core.Tree:
-    rule, n_neighbors, max_part_fraction = recipe
-    if rule[0] == "priority" and not isinstance(data, tuple):
-        return _core.priority_mst(data, 1, rule[1], control)
-    if rule[0] == "adaptive" and rule[1]:
-        rule = (rule[0], round(KEPT_SHARE * rule[1]))
-    return _core.chameleon(
-        data, weights, metric, None, rule, n_neighbors, max_part_fraction, exact, control
-    )["tree"]

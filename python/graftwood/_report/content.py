@@ -23,7 +23,6 @@ from graftwood._types import Integers
 def gather(
     fit: Fit,
     levels: Sequence[Integers],
-    *,
     frame: object,
     texts: object,
     places: ArrayLike | None,

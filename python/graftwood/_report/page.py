@@ -7,11 +7,10 @@ from typing import BinaryIO
 
 from graftwood import _core
 from graftwood._extras import needs_extra
-from graftwood._files import replacing
 from graftwood._fit import Fit
 from graftwood._report.encoding import Json, as_json
-from graftwood._summary import how_fitted
 from graftwood._wording import counted, one_line
+from graftwood.files import replacing
 
 with needs_extra("report", "A report"):
     from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -37,7 +36,7 @@ def render(fit: Fit, content: Json, n_clusters: int, title: str) -> bytes:
         counts=counts,
         n_clusters=n_clusters,
         n_rows=fit.n_rows,
-        how_fitted=one_line(how_fitted(fit)),
+        how_fitted=one_line(fit.description),
         version=_core.__version__,
         data=Markup(as_json(content)),
         plotly=Markup(_PLOTLY.read_text(encoding="utf-8") if content["map"] else ""),

@@ -1,7 +1,7 @@
-"""Pictures of points and graphs. Import this only when one is asked for."""
+"""Pictures of points and graphs."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,15 +11,17 @@ from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 from matplotlib.text import Text
 from matplotlib.transforms import Bbox, ScaledTranslation
+from numpy.typing import ArrayLike
 
-from graftwood._lettering import literal
 from graftwood._palette import COLORS, GREY, INK, centres_of, colors_at
-from graftwood._projection import Plane
+from graftwood._plots import checked_names, new_axes
+from graftwood._plots.lettering import literal
+from graftwood._projection import Plane, given_plane
 from graftwood._rows import members
 from graftwood._wording import cluster_title
 
 _LEGEND_ENTRIES = 12
-# No more than this would find room.
+# No more than this would fit.
 _MOST_TAGS = 150
 _TAG_WIDTH = 26
 # A tag would hide a cluster of under this share of the height, so it goes above.
@@ -29,17 +31,23 @@ _ROWS_PER_BLOCK = 20_000
 _MAX_VECTOR_MARKS = 5_000
 
 
-def scatter(ax: Axes, plane: Plane, labels: np.ndarray, names: Sequence[str] | None = None) -> Axes:
+def scatter(ax: Axes | None, plane: Plane, labels: np.ndarray, names: Iterable[str] | None) -> Axes:
     """Draw the points, coloured by label, and each cluster's number and name on it."""
-    _draw_axes(ax, plane)
+    names = checked_names(names, int(labels.max()) + 1)
+    ax = _axes_for(plane, ax)
     _draw_clusters(ax, plane.places, labels, names, _dot_size(len(labels)))
     return ax
 
 
-def graph(ax: Axes, plane: Plane, edges: np.ndarray, labels: np.ndarray | None) -> Axes:
+def graph(
+    ax: Axes | None, X: ArrayLike, n_rows: int, edges: np.ndarray, labels: ArrayLike | None
+) -> Axes:
     """Draw the points, and a line for each pair of row numbers in `edges`."""
-    _draw_axes(ax, plane)
-    places = plane.places
+    labels = None if labels is None else np.asarray(labels)
+    if labels is not None and (labels.shape != (n_rows,) or labels.dtype.kind not in "iu"):
+        raise ValueError(f"labels must be {n_rows} integers, one for each row")
+    plane = given_plane(X, n_rows, labels)
+    ax, places = _axes_for(plane, ax), plane.places
     # One path broken by NaN draws many times faster than a line for each edge. The renderer
     # limits a path's complexity, hence the blocks.
     width = float(np.clip(40 / np.sqrt(len(places)), 0.15, 1))
@@ -63,29 +71,31 @@ class _Tag(Text):
     """
 
     earlier: Sequence["_Tag"] = ()
-    room: Bbox | None = None
+    extent: Bbox | None = None
 
     def draw(self, renderer: RendererBase) -> None:
-        self.room = None
+        self.extent = None
         if not self.axes or not self.axes.bbox.contains(
             *self.get_transform().transform(self.get_position())
         ):
             return
         self.set_horizontalalignment("center")
-        room, frame = self.get_window_extent(renderer), self.axes.bbox
-        if room.x0 < frame.x0 or room.x1 > frame.x1:
-            self.set_horizontalalignment("left" if room.x0 < frame.x0 else "right")
-        room = self.get_window_extent(renderer).padded(2.5 / 72 * self.axes.figure.dpi)
-        if not any(tag.room and tag.room.overlaps(room) for tag in self.earlier):
-            self.room = room
+        extent, frame = self.get_window_extent(renderer), self.axes.bbox
+        if extent.x0 < frame.x0 or extent.x1 > frame.x1:
+            self.set_horizontalalignment("left" if extent.x0 < frame.x0 else "right")
+        extent = self.get_window_extent(renderer).padded(2.5 / 72 * self.axes.figure.dpi)
+        if not any(tag.extent and tag.extent.overlaps(extent) for tag in self.earlier):
+            self.extent = extent
             super().draw(renderer)
 
 
-def _draw_axes(ax: Axes, plane: Plane) -> None:
+def _axes_for(plane: Plane, ax: Axes | None) -> Axes:
+    ax = ax or new_axes()
     ax.xaxis.label.set(**literal(plane.names[0]))
     ax.yaxis.label.set(**literal(plane.names[1]))
     if plane.has_one_scale:
         ax.set_aspect("equal", adjustable="datalim")
+    return ax
 
 
 def _draw_clusters(

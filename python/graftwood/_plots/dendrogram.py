@@ -1,33 +1,38 @@
-"""A picture of the top of a merge tree. Import this only when one is asked for."""
+"""A picture of the top of a merge tree."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
-from graftwood._lettering import literal
+from graftwood import _checks
 from graftwood._palette import COLORS, GREY, INK, colors_at
+from graftwood._plots import checked_names, new_axes
+from graftwood._plots.lettering import literal
 from graftwood._types import Doubles, Integers
 from graftwood._wording import cluster_title, counted
 
 _NAME_WIDTH = 52
+_INCHES_PER_LEAF = 0.17
 
 
 def dendrogram(
-    ax: Axes,
+    ax: Axes | None,
     linkage: Doubles,
     scores: Doubles,
     labels: Integers,
     n_leaves: int,
-    names: Sequence[str] | None = None,
+    names: Iterable[str] | None,
 ) -> Axes:
     """Draw the last merges of a SciPy linkage matrix, coloured by the cut that gave `labels`.
 
     `scores` are those of the very last merges, and the lower one is, the stronger the split.
     """
     n_rows, n_clusters = len(labels), int(labels.max()) + 1
-    n_leaves = min(n_leaves, n_rows)
+    n_leaves = min(_checks.count("n_leaves", n_leaves), n_rows)
+    names = checked_names(names, n_clusters)
+    ax = ax or new_axes((8, max(3, 1 + _INCHES_PER_LEAF * n_leaves)))
     children = linkage[:, :2].astype(np.int64)
     first_shown = 2 * n_rows - n_leaves
     leaves = _leaves_in_order(children, first_shown)
@@ -94,9 +99,7 @@ def _colors(cluster_of_leaf: list[int]) -> dict[int, str]:
     clusters, places = np.unique(cluster_of_leaf, return_index=True)
     if clusters[-1] < len(COLORS):
         return dict(enumerate(COLORS))
-    return dict(
-        zip(clusters.tolist(), colors_at(np.asarray(places[:, None], np.float64)), strict=True)
-    )
+    return dict(zip(clusters.tolist(), colors_at(places[:, None].astype(float)), strict=True))
 
 
 def _leaf_names(sizes: list[Integers], names: Sequence[str] | None) -> Iterator[str]:
