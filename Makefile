@@ -14,7 +14,7 @@ demo: $(VENV)/.built
 
 test: $(VENV)/.built $(VENV)/.tools
 	cargo test --locked
-	$(BIN)/pytest -ra
+	$(BIN)/pytest -ra --numprocesses logical --maxprocesses 4 --dist loadfile
 
 # The Rust tests, label hashes included, on an emulated 64-bit Arm processor. This one needs
 # `rustup target add aarch64-unknown-linux-gnu`, and Debian's qemu-user and gcc-aarch64-linux-gnu.

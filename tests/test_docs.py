@@ -64,3 +64,13 @@ def test_the_reference_names_everything_public():
     reference = text(ROOT / "docs/reference.md")
     names = [*gw.__all__, *dir(gw.chameleon([[0], [1]]))]
     assert not [n for n in names if n[0] != "_" and not re.search(rf"[`.]{n}\b", reference)]
+
+
+@pytest.mark.parametrize("page", sorted({*PAGES, *ROOT.glob("*.md")}), ids=lambda p: p.name)
+def test_links_lead_to_a_file_and_a_heading(page):
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)\s]*)\)", text(page)):
+        target = page.parent / name if name else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", text(target), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]

@@ -78,8 +78,16 @@ CALLS = {
 }
 
 
+@pytest.fixture
+def ctrl_c():
+    """A job that a script starts in the background ignores SIGINT."""
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, inherited)
+
+
 @pytest.mark.parametrize("call", CALLS.values(), ids=CALLS)
-def test_ctrl_c_in_any_phase(call):
+def test_ctrl_c_in_any_phase(call, ctrl_c):
     reports = []
     expected = call(progress=lambda *report: reports.append(report))
     assert all(0 <= fraction <= 1 for _, fraction in reports)

@@ -45,7 +45,7 @@ jobs:
       - name: Check that it gives the same labels as on every other platform
         run: python -m pytest tests/test_label_hashes.py
       - name: Run the other tests
-        run: python -m pytest -ra --numprocesses auto --ignore tests/test_label_hashes.py
+        run: python -m pytest -ra --numprocesses 2 --dist loadfile --ignore tests/test_label_hashes.py
       - uses: actions/upload-artifact@v7
         with:
           name: wheel-${{ matrix.runner }}

@@ -6,9 +6,8 @@ Estimators for scikit-learn are in `graftwood.sklearn`.
 """
 
 from graftwood._chameleon import chameleon
-from graftwood._checks import METRICS
 from graftwood._clustering import Clustering, SuggestedCut, load
-from graftwood._core import __version__
+from graftwood._core import METRICS, __version__
 from graftwood._description import Description, Profile
 from graftwood._distances import distance_matrix
 from graftwood._fit import Features

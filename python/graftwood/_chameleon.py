@@ -41,7 +41,7 @@ def chameleon(
         n_neighbors: How many neighbours each row is joined to. None is the rule's default.
         max_part_fraction: The largest share of the rows in one of the small groups that merging
             starts from. None is the rule's default.
-        metric: One of `METRICS`. A `Neighbors` brings its own distances.
+        metric: One of `METRICS`, or "precomputed". A `Neighbors` brings its own distances.
         sample_weight: How many rows each row counts as. A row of weight 0 is left out of the fit,
             and gets the label of the nearest row that is in it.
         noise: Whether to label outliers -1. No other row's label changes.

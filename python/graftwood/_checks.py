@@ -15,7 +15,7 @@ _FLAGS = (bool, np.bool_)
 
 # What SciPy, scikit-learn and genieclust call the same metrics.
 _METRIC_ALIASES = {"l2": "euclidean", "l1": "manhattan", "cityblock": "manhattan"}
-METRICS = tuple(dict.fromkeys([*_core.METRICS, PRECOMPUTED]))
+_METRICS = tuple(dict.fromkeys([*_core.METRICS, PRECOMPUTED]))
 
 
 def integer(name: str, value: object) -> int:
@@ -69,7 +69,7 @@ def choice(name: str, value: object, choices: Sequence[str]) -> str:
 
 def metric(value: object) -> str:
     known_as = _METRIC_ALIASES.get(value, value) if isinstance(value, str) else value
-    return choice("metric", known_as, METRICS)
+    return choice("metric", known_as, _METRICS)
 
 
 def exact(value: object) -> bool | None:

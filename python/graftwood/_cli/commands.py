@@ -23,6 +23,7 @@ _Command = TypeVar("_Command", bound=Callable[..., None])
 _INPUT = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
 _OUTPUT = click.Path(dir_okay=False, writable=True, path_type=Path)
 _COUNT = click.IntRange(min=1)
+_METRICS = [*gw.METRICS, "precomputed"]
 _RULES: dict[str, Any] = {
     "adaptive": gw.Adaptive,
     "product": gw.Product,
@@ -158,10 +159,10 @@ class _ClusterCommand(click.Command):
 )
 @click.option(
     "--metric",
-    type=click.Choice(gw.METRICS),
+    type=click.Choice(_METRICS),
     default="euclidean",
     metavar="NAME",
-    help=f"{', '.join(gw.METRICS)}.  [default: euclidean]",
+    help=f"{', '.join(_METRICS)}.  [default: euclidean]",
 )
 @click.option("--weights", metavar="COLUMN", help="How many rows each row counts as.")
 @click.option("--noise", is_flag=True, default=None, help="Label outliers -1.")

@@ -1,6 +1,7 @@
 """Read a table's columns as numbers."""
 
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 import polars as pl
@@ -16,8 +17,8 @@ vectors has two axes."""
 
 def element_type(cells: pl.Series) -> pl.DataType:
     """The type of the cells or, where each is a vector, of what they hold."""
-    is_vector = isinstance(cells.dtype, pl.List | pl.Array)
-    return cells.head(0).explode().dtype if is_vector else cells.dtype
+    kind = cells.dtype
+    return cast(pl.DataType, kind.inner) if isinstance(kind, pl.List | pl.Array) else kind
 
 
 def read_numbers(

@@ -97,6 +97,9 @@ def _cells(field: pa.Field, column: pa.ChunkedArray) -> pl.Series:
             return pl.Series(column.cast(pa.string()))
         if pa.types.is_dictionary(kind) and _is_text(kind.value_type):
             return pl.Series(column.cast(kind.value_type)).cast(pl.Categorical)
+        if pa.types.is_large_list(kind):
+            # polars 1 can't write a list whose elements keep the name that Parquet gives them.
+            column = column.cast(pa.large_list(kind.value_type))
         is_vector = isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
         if _is_text(kind) or _is_number(kind.value_type if is_vector else kind):
             return pl.Series(column)
