@@ -7,6 +7,9 @@ BIN := $(VENV)/bin
 ACTIVATE := . $(BIN)/activate &&
 RUST_SOURCES := Cargo.toml Cargo.lock $(shell find rust -name '*.rs')
 
+# Debug information for the inlined kernels makes the Rust tests far slower to compile.
+export CARGO_PROFILE_TEST_DEBUG ?= false
+
 .PHONY: demo test test-arm hashes lint format clean
 
 demo: $(VENV)/.built
