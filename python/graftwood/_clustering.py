@@ -111,7 +111,7 @@ class Clustering:
 
     @property
     def suggested_cuts(self) -> tuple[SuggestedCut, ...]:
-        """The level that the data chose, then a coarser and a finer. `priority_mst` has none."""
+        """The level that the data chose, then up to two others. `priority_mst` has none."""
         return tuple(SuggestedCut(*level) for level in self._fit.suggested_cuts)
 
     @property
