@@ -7,10 +7,10 @@ use criterion::{Criterion, Throughput};
 use graftwood::Result;
 use graftwood::chameleon::{self, Params, Rule};
 use graftwood::distance::{Metric, Objects};
-use graftwood::graph::{Balance, Branch, Graph, Ladder, coarsen, heaviest_forest};
+use graftwood::graph::{Balance, Graph, Multilevel};
 use graftwood::neighbors::{self, Search};
 use graftwood::points::Matrix;
-use graftwood::runtime::{Random, Run, adopt_this_thread};
+use graftwood::runtime::{Random, Run};
 
 const ROWS: usize = 20_000;
 const N_NEIGHBORS: usize = 10;
@@ -29,25 +29,22 @@ fn cube(criterion: &mut Criterion, columns: usize) -> Result<()> {
     let objects =
         Objects::points(Matrix::new(values.as_slice(), columns)?, Metric::Euclidean, run)?;
     let lists = neighbors::all(&objects, N_NEIGHBORS, Search::Exact, run)?;
-    let build = || Graph::from_lists(ROWS, |v| lists.of(v), |pair| pair.distance.recip(), run);
-    let (graph, sizes) = (build()?, vec![1; ROWS]);
-    let ladder = Ladder::new(&graph, sizes.clone(), run)?;
-    let first_half: Vec<u32> = (0..ROWS as u32 / 2).collect();
-    let branches = |vertex: u32| {
-        let onward = graph.edges(vertex as usize).iter().filter(move |edge| edge.target > vertex);
-        onward.map(move |edge| Branch { ends: [vertex, edge.target], weight: edge.weight })
+    let onward = |vertex: u32| {
+        let (others, distances) = lists.of(vertex as usize);
+        let edges =
+            others.iter().zip(distances).map(move |(&to, d)| (vertex, to, d.recip() as f32));
+        edges.filter(|&(from, to, _)| from < to || !lists.of(to as usize).0.contains(&from))
     };
-    let branches: Vec<Branch> = (0..ROWS as u32).flat_map(branches).collect();
+    let graph = Graph::from_edges(ROWS, &Vec::from_iter((0..ROWS as u32).flat_map(onward)), run)?;
+    let levels = Multilevel::new(&graph, run)?;
+    let first_half: Vec<u32> = (0..ROWS as u32 / 2).collect();
 
     let mut group = criterion.benchmark_group(format!("graph/{ROWS}x{columns}"));
     group.throughput(Throughput::Elements(ROWS as u64));
-    time!(group, "from_lists", build());
-    time!(group, "coarsen", coarsen(&graph, &sizes, u32::MAX, run));
-    time!(group, "ladder", Ladder::new(&graph, sizes.clone(), run));
-    time!(group, "inherit_half", ladder.among(&first_half, |vertex| vertex, run));
-    time!(group, "bisect_quarter", ladder.bisect(Balance::Quarter, run));
-    time!(group, "bisect_halves", ladder.bisect(Balance::Halves, run));
-    time!(group, "heaviest_forest", heaviest_forest(ROWS, &branches, run));
+    time!(group, "coarsen", Multilevel::new(&graph, run));
+    time!(group, "inherit_half", levels.among(&first_half, |vertex| vertex, run));
+    time!(group, "bisect_quarter", levels.bisect(Balance::Quarter, run));
+    time!(group, "bisect_halves", levels.bisect(Balance::Halves, run));
     for (name, rule) in
         [("product", Rule::product(2.0)?), ("thresholds", Rule::thresholds(0.5, 0.5)?)]
     {
@@ -63,7 +60,7 @@ fn main() -> Result<()> {
         .warm_up_time(Duration::from_millis(200))
         .measurement_time(Duration::from_secs(1))
         .configure_from_args();
-    assert!(adopt_this_thread());
+    rayon::ThreadPoolBuilder::new().num_threads(1).use_current_thread().build_global().unwrap();
     [2, 8].into_iter().try_for_each(|columns| cube(&mut criterion, columns))?;
     criterion.final_summary();
     Ok(())

@@ -133,8 +133,8 @@ impl Params {
     }
 
     /// The most vertices in a part, under the paper's rules.
-    pub(super) fn published_part_size(&self, n_vertices: usize) -> u32 {
+    pub(super) fn published_part_size(&self, n_vertices: usize) -> usize {
         let fraction = self.max_part_fraction.unwrap_or(PUBLISHED_PART_FRACTION);
-        largest_part(fraction * n_vertices as f64)
+        largest_part(fraction * n_vertices as f64) as usize
     }
 }

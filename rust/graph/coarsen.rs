@@ -12,7 +12,7 @@ use super::{Graph, Groups, HalfEdge, TASK_VERTICES};
 use crate::Result;
 use crate::runtime::Run;
 
-/// A group may be this many times the mean vertex's size, so that no hub swallows its neighbours.
+/// A group may be this many times the mean vertex's size, so that no hub takes in all its neighbours.
 const MOST_GROWTH: usize = 8;
 
 const NONE: u32 = u32::MAX;
@@ -40,11 +40,11 @@ pub fn coarsen(graph: &Graph, sizes: &[u32], largest: u32, run: &Run) -> Result<
 
 /// Each vertex's neighbour with the heaviest edge for its size, or `graph.len()` if it has none.
 fn favourites(graph: &Graph, sizes: &[u32]) -> Vec<u32> {
-    let appeals: Vec<f32> = sizes.iter().map(|&size| (size as f32).recip()).collect();
+    let inverse_sizes: Vec<f32> = sizes.iter().map(|&size| (size as f32).recip()).collect();
     let favourite = |vertex| {
         // The bits of positive floats order as they do, and an integer maximum needs no branch.
         let rated = graph.edges(vertex).iter().map(|edge| {
-            let rating = edge.weight * appeals[edge.target as usize];
+            let rating = edge.weight * inverse_sizes[edge.target as usize];
             u64::from(rating.to_bits()) << 32 | u64::from(edge.target)
         });
         rated.max().map_or(graph.len() as u32, |best| best as u32)
@@ -52,12 +52,12 @@ fn favourites(graph: &Graph, sizes: &[u32]) -> Vec<u32> {
     (0..graph.len()).into_par_iter().with_min_len(TASK_VERTICES).map(favourite).collect()
 }
 
-/// Puts each vertex in its favourite's group. Those for whom it has no room gather with others
+/// Puts each vertex in its favourite's group. Those that don't fit there gather with others
 /// who chose the same vertex, so that stars and graphs without edges shrink too.
 fn gather(favourites: &[u32], sizes: &[u32], largest: u32) -> (Groups, Vec<u32>) {
     let len = sizes.len();
     let mut labels = vec![NONE; len];
-    // The group that a vertex's admirers should try.
+    // For each vertex, the group that those who chose it should try.
     let mut open = vec![NONE; len + 1];
     let mut totals: Vec<u32> = Vec::with_capacity(len / 2);
     for vertex in 0..len {

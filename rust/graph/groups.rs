@@ -1,7 +1,5 @@
 //! A division of the vertices into groups.
 
-use super::sparse::running_totals;
-
 /// Each vertex's group, and each group's vertices.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Groups {
@@ -13,12 +11,10 @@ pub struct Groups {
 impl Groups {
     /// The `len` groups that `labels`, one for each vertex and all below `len`, describe.
     pub fn new(labels: Vec<u32>, len: usize) -> Self {
-        let mut counts = vec![0; len];
-        labels.iter().for_each(|&group| counts[group as usize] += 1);
-        let starts = running_totals(counts.iter().copied());
-        let mut next = counts;
-        next.copy_from_slice(&starts[..len]);
-        let mut members = vec![0; labels.len()];
+        let mut starts = vec![0; len + 1];
+        labels.iter().for_each(|&group| starts[group as usize + 1] += 1);
+        (0..len).for_each(|group| starts[group + 1] += starts[group]);
+        let (mut next, mut members) = (starts.clone(), vec![0; labels.len()]);
         for (vertex, &group) in labels.iter().enumerate() {
             members[next[group as usize]] = vertex as u32;
             next[group as usize] += 1;
@@ -29,11 +25,6 @@ impl Groups {
     /// The number of groups.
     pub fn len(&self) -> usize {
         self.starts.len() - 1
-    }
-
-    /// Whether there are no groups.
-    pub fn is_empty(&self) -> bool {
-        self.len() == 0
     }
 
     /// The group of each vertex.

@@ -31,7 +31,7 @@ pub struct Graph {
 
 impl Graph {
     /// The graph on `len` vertices with these edges, each given once as its ends and its weight.
-    pub fn from_edges(len: usize, edges: &[(u32, u32, f32)]) -> Result<Self> {
+    pub fn from_edges(len: usize, edges: &[(u32, u32, f32)], run: &Run) -> Result<Self> {
         let mut rows = vec![Vec::new(); len];
         let mut total = 0.0;
         for &(a, b, weight) in edges {
@@ -43,11 +43,22 @@ impl Graph {
             total += 4.0 * weight;
         }
         ensure!(total.is_finite(), "the weights of the edges are too large to add up");
-        let block = |rows: &[Vec<HalfEdge>]| RowBlock {
-            starts: running_totals(rows.iter().map(Vec::len)),
-            edges: rows.concat(),
+        Self::from_rows(len, |vertex| rows[vertex].len(), |vertex| rows[vertex].clone(), run)
+    }
+
+    /// The graph in which each of `len` vertices has these `edges`, at most `degree` of them.
+    pub(crate) fn from_rows<Edges: IntoIterator<Item = HalfEdge>>(
+        len: usize,
+        degree: impl Fn(usize) -> usize + Sync,
+        edges: impl Fn(usize) -> Edges + Sync,
+        run: &Run,
+    ) -> Result<Self> {
+        let block = |vertices: Range<usize>, (): &mut ()| {
+            let mut block = RowBlock::new(vertices.len(), vertices.clone().map(&degree).sum());
+            vertices.for_each(|v| block.push_row(edges(v).into_iter().map(|edge| (edge, true))));
+            block
         };
-        Ok(Self { len, blocks: rows.chunks(TASK_VERTICES).map(block).collect() })
+        Self::build(len, || (), block, run)
     }
 
     /// The number of vertices.
@@ -79,7 +90,8 @@ impl Graph {
         let len = vertices.len();
         let block = |places: Range<usize>, (): &mut ()| {
             let chosen = &vertices[places];
-            let mut block = RowBlock::new(chosen.len(), self.total_degree(chosen));
+            let degrees = chosen.iter().map(|&vertex| self.edges(vertex as usize).len());
+            let mut block = RowBlock::new(chosen.len(), degrees.sum());
             for &vertex in chosen {
                 block.push_row(self.edges(vertex as usize).iter().map(|edge| {
                     let target = place(edge.target);
@@ -91,11 +103,6 @@ impl Graph {
         Self::build(len, || (), block, run)
     }
 
-    /// The number of edge ends at some vertices.
-    pub fn total_degree(&self, vertices: &[u32]) -> usize {
-        vertices.iter().map(|&vertex| self.edges(vertex as usize).len()).sum()
-    }
-
     /// Builds the `block` of each range of vertices, in parallel.
     pub(super) fn build<Scratch>(
         len: usize,
@@ -103,17 +110,13 @@ impl Graph {
         block: impl Fn(Range<usize>, &mut Scratch) -> RowBlock + Sync + Send,
         run: &Run,
     ) -> Result<Self> {
-        let blocks = tasks(len).map_init(scratch, |scratch, vertices| {
-            run.check().map(|()| block(vertices, scratch).trimmed())
-        });
+        let blocks =
+            (0..len).into_par_iter().step_by(TASK_VERTICES).map_init(scratch, |scratch, first| {
+                run.check()
+                    .map(|()| block(first..len.min(first + TASK_VERTICES), scratch).trimmed())
+            });
         Ok(Self { len, blocks: blocks.collect::<Result<_>>()? })
     }
-}
-
-/// The vertices of each block.
-pub fn tasks(len: usize) -> impl IndexedParallelIterator<Item = Range<usize>> {
-    let tasks = (0..len.div_ceil(TASK_VERTICES)).into_par_iter();
-    tasks.map(move |task| task * TASK_VERTICES..len.min((task + 1) * TASK_VERTICES))
 }
 
 /// Consecutive rows.
@@ -124,7 +127,7 @@ pub(super) struct RowBlock {
 }
 
 impl RowBlock {
-    /// Room for `rows` rows that are offered at most `most_edges` edges in all.
+    /// Space for `rows` rows that are offered at most `most_edges` edges in all.
     pub fn new(rows: usize, most_edges: usize) -> Self {
         let mut starts = Vec::with_capacity(rows + 1);
         starts.push(0);
@@ -153,14 +156,4 @@ impl RowBlock {
         self.edges.shrink_to_fit();
         self
     }
-}
-
-/// Zero, and then the sum after each term.
-pub(super) fn running_totals(terms: impl Iterator<Item = usize>) -> Vec<usize> {
-    let mut total = 0;
-    let sums = terms.map(|term| {
-        total += term;
-        total
-    });
-    std::iter::once(0).chain(sums).collect()
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use proptest::prelude::*;
 
-use super::{Balance, Bisection, Branch, Graph, Groups, Ladder, heaviest_forest};
+use super::{Balance, Bisection, Graph, Groups, Multilevel};
 use crate::Error;
 use crate::runtime::{Random, Run};
 
@@ -23,6 +23,10 @@ fn random_edges(len: u32, density: f64, seed: u64) -> Edges {
 fn grid(width: u32, height: u32) -> Edges {
     let right = (0..width * height).filter(|v| (v + 1) % width != 0).map(|v| (v, v + 1, 1.0));
     right.chain((0..width * (height - 1)).map(|v| (v, v + width, 1.0))).collect()
+}
+
+fn graph_of(len: usize, edges: &Edges) -> Graph {
+    Graph::from_edges(len, edges, &Run::default()).unwrap()
 }
 
 fn edges_of(graph: &Graph) -> BTreeMap<(u32, u32), f32> {
@@ -46,8 +50,8 @@ fn is_balanced(balance: Balance, side: usize, len: usize) -> bool {
 }
 
 /// Bisects, and checks the balance and what the result says of itself.
-fn checked_cut(ladder: &Ladder, edges: &Edges, balance: Balance) -> Bisection {
-    let cut = ladder.bisect(balance, &Run::default()).unwrap();
+fn checked_cut(levels: &Multilevel, edges: &Edges, balance: Balance) -> Bisection {
+    let cut = levels.bisect(balance, &Run::default()).unwrap();
     let side = cut.sides.iter().filter(|&&side| side).count();
     assert!(is_balanced(balance, side, cut.sides.len()), "{side} of {}", cut.sides.len());
     let (weight, n_edges) = crossing(edges, |vertex| cut.sides[vertex as usize]);
@@ -57,9 +61,9 @@ fn checked_cut(ladder: &Ladder, edges: &Edges, balance: Balance) -> Bisection {
 }
 
 fn cut_weight(len: u32, edges: &Edges, balance: Balance) -> f64 {
-    let graph = Graph::from_edges(len as usize, edges).unwrap();
-    let ladder = Ladder::new(&graph, vec![1; graph.len()], &Run::default()).unwrap();
-    checked_cut(&ladder, edges, balance).weight
+    let graph = graph_of(len as usize, edges);
+    let levels = Multilevel::new(&graph, &Run::default()).unwrap();
+    checked_cut(&levels, edges, balance).weight
 }
 
 fn least_weight(len: u32, edges: &Edges, balance: Balance) -> f64 {
@@ -96,18 +100,6 @@ proptest! {
     }
 
     #[test]
-    fn large_vertices_leave_no_side_empty(len in 2..200u32, heavy in 1..10_000u32, seed: u64) {
-        let graph = Graph::from_edges(len as usize, &random_edges(len, 0.05, seed)).unwrap();
-        let mut random = Random::new(seed);
-        let sizes = (0..len).map(|_| if random.below(40) == 0 { heavy } else { 1 }).collect();
-        let ladder = Ladder::new(&graph, sizes, &Run::default()).unwrap();
-        for balance in BALANCES {
-            let sides = ladder.bisect(balance, &Run::default()).unwrap().sides;
-            assert!(sides.contains(&true) && sides.contains(&false));
-        }
-    }
-
-    #[test]
     fn contraction_adds_up_the_edges(len in 1..60u32, n_groups in 1..12usize, seed: u64) {
         let edges = random_edges(len, 0.3, seed);
         let mut random = Random::new(seed);
@@ -119,24 +111,9 @@ proptest! {
                 *expected.entry(ends).or_default() += weight;
             }
         }
-        let graph = Graph::from_edges(len as usize, &edges).unwrap();
+        let graph = graph_of(len as usize, &edges);
         let coarse = graph.contract(&Groups::new(labels, n_groups), &Run::default()).unwrap();
         assert_eq!(edges_of(&coarse), expected);
-    }
-
-    #[test]
-    fn the_forest_is_kruskals(len in 1..60u32, density in 0.0..0.3, seed: u64) {
-        let edges = random_edges(len, density, seed).into_iter();
-        let edges: Vec<_> = edges.map(|(a, b, weight)| Branch { ends: [a, b], weight }).collect();
-        let mut expected = edges.clone();
-        expected.sort_by(|a, b| b.weight.total_cmp(&a.weight));
-        let mut trees: Vec<u32> = (0..len).collect();
-        expected.retain(|edge| {
-            let [a, b] = edge.ends.map(|end| trees[end as usize]);
-            trees.iter_mut().filter(|tree| **tree == b).for_each(|tree| *tree = a);
-            a != b
-        });
-        assert_eq!(heaviest_forest(len as usize, &edges, &Run::default()).unwrap(), expected);
     }
 }
 
@@ -174,53 +151,26 @@ fn stars_and_loose_vertices_coarsen_and_balance() {
 }
 
 #[test]
-fn an_inherited_ladder_cuts_the_true_subgraph() {
-    let (run, graph) = (Run::default(), Graph::from_edges(200 * 90, &grid(200, 90)).unwrap());
-    let whole = Ladder::new(&graph, vec![1; graph.len()], &run).unwrap();
-    // The lowest 31 rows, whose upper border runs through groups on every rung.
+fn inherited_levels_cut_the_true_subgraph() {
+    let (run, graph) = (Run::default(), graph_of(200 * 90, &grid(200, 90)));
+    let whole = Multilevel::new(&graph, &run).unwrap();
+    // The lowest 31 rows, whose upper border runs through groups on every level.
     let vertices: Vec<u32> = (0..200 * 31).collect();
     let strip = whole.among(&vertices, |vertex| vertex, &run).unwrap();
     let edges = grid(200, 31);
-    assert_eq!(edges_of(strip.graph()), edges_of(&Graph::from_edges(200 * 31, &edges).unwrap()));
+    assert_eq!(edges_of(strip.graph()), edges_of(&graph_of(200 * 31, &edges)));
     assert!(checked_cut(&strip, &edges, Balance::Halves).weight <= 1.15 * 31.0);
-}
-
-#[test]
-fn an_edge_exists_if_either_end_lists_the_other() {
-    // Several blocks, lists of every length up to 20, and distances on which the ends disagree.
-    let (len, mut random) = (5000, Random::new(1));
-    let list = |vertex: usize| {
-        let mut others: Vec<u32> =
-            (1..=15).flat_map(|d| [d, len - d]).map(|d| ((vertex + d) % len) as u32).collect();
-        random.shuffle(&mut others);
-        others.truncate(vertex % 21);
-        let distances: Vec<f64> = others.iter().map(|_| (1 + random.below(9)) as f64).collect();
-        (others, distances)
-    };
-    let lists: Vec<_> = (0..len).map(list).collect();
-    let mut expected = BTreeMap::new();
-    for ((others, distances), vertex) in lists.iter().zip(0..) {
-        for (&other, &distance) in others.iter().zip(distances) {
-            for ends in [(vertex, other), (other, vertex)] {
-                let weight = distance as f32;
-                expected.entry(ends).and_modify(|w| *w = 100.0 + weight.min(*w)).or_insert(weight);
-            }
-        }
-    }
-    let list = |vertex: usize| (lists[vertex].0.as_slice(), lists[vertex].1.as_slice());
-    let weight = |pair: super::Pair| pair.distance + if pair.mutual { 100.0 } else { 0.0 };
-    assert_eq!(edges_of(&Graph::from_lists(len, list, weight, &Run::default()).unwrap()), expected);
 }
 
 #[test]
 fn unusable_graphs_are_refused() {
     for edge in [(0, 0, 1.0), (0, 2, 1.0), (0, 1, 0.0), (0, 1, f32::NAN), (0, 1, f32::MAX)] {
-        assert!(matches!(Graph::from_edges(2, &[edge]), Err(Error::Invalid(_))), "{edge:?}");
+        assert!(
+            matches!(Graph::from_edges(2, &[edge], &Run::default()), Err(Error::Invalid(_))),
+            "{edge:?}"
+        );
     }
-    let (run, lone) = (Run::default(), Graph::from_edges(1, &[]).unwrap());
-    for sizes in [vec![], vec![0], vec![u32::MAX]] {
-        assert!(Ladder::new(&lone, sizes, &run).is_err());
-    }
-    let ladder = Ladder::new(&lone, vec![1], &run).unwrap();
-    assert!(ladder.bisect(Balance::Halves, &run).is_err());
+    let (run, lone) = (Run::default(), graph_of(1, &Edges::new()));
+    let levels = Multilevel::new(&lone, &run).unwrap();
+    assert!(levels.bisect(Balance::Halves, &run).is_err());
 }

@@ -10,7 +10,7 @@ use super::arrays::{Array1, Data, RowWeights, copy_weights, search, table};
 use super::execute::Control;
 use super::tree::Tree;
 use crate::chameleon::{Fit, Params, Rule, cluster};
-use crate::graph::{Balance, Graph, Ladder};
+use crate::graph::{Balance, Graph, Multilevel};
 use crate::hierarchy::check_n_clusters;
 
 /// A fit does about this much more work for each number than a plain pass over them.
@@ -86,8 +86,8 @@ pub fn bisect<'py>(
     let edges: Vec<_> = ends.zip(weights.as_slice()?).map(|((&a, &b), &w)| (a, b, w)).collect();
     let balance = if halves { Balance::Halves } else { Balance::Quarter };
     let cut = control.execute(weights.py(), WORK_PER_VALUE * edges.len(), |run| {
-        let graph = Graph::from_edges(n_vertices as usize, &edges)?;
-        Ladder::new(&graph, vec![1; graph.len()], run)?.bisect(balance, run)
+        let graph = Graph::from_edges(n_vertices as usize, &edges, run)?;
+        Multilevel::new(&graph, run)?.bisect(balance, run)
     })?;
     Ok(cut.sides.into_pyarray(weights.py()))
 }

@@ -8,7 +8,8 @@ use std::time::Duration;
 use pyo3::exceptions::{PyKeyboardInterrupt, PyMemoryError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 
-use crate::runtime::{Pool, Run, adopt_this_thread};
+use super::pool::{Pool, adopt_this_thread};
+use crate::runtime::Run;
 use crate::{Error, Result};
 
 /// A call that reads and writes fewer numbers than this is over before a thread would wake.

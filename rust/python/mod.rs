@@ -6,6 +6,7 @@ mod chameleon;
 mod copies;
 mod execute;
 mod geometry;
+mod pool;
 mod priority;
 mod scores;
 mod searcher;
@@ -65,7 +66,7 @@ fn instruction_set() -> &'static str {
 
 #[pyfunction]
 fn available_threads() -> usize {
-    crate::runtime::cores().get()
+    pool::cores().get()
 }
 
 #[pyfunction]

@@ -60,13 +60,22 @@ pub fn shared_bits<T: Pod>(array: &mut [T]) -> &[AtomicU64] {
 /// Asks the processor to start loading `items` into its cache.
 #[inline(always)]
 pub fn prefetch<T>(items: &[T]) {
-    for_each_line(items, |_line| {
+    let (start, len) = (items.as_ptr().cast::<i8>(), size_of_val(items));
+    let fetch = |_line: *const i8| {
         #[cfg(target_arch = "x86_64")]
         // SAFETY: every x86-64 processor has SSE, and a prefetch neither reads nor faults.
         unsafe {
-            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(_line);
+            use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+            _mm_prefetch::<_MM_HINT_T1>(_line);
         }
-    });
+    };
+    for offset in (0..len).step_by(64) {
+        fetch(start.wrapping_add(offset));
+    }
+    // Unless they start with a cache line, their last byte may lie in one more.
+    if items.len() > 1 {
+        fetch(start.wrapping_add(len - 1));
+    }
 }
 
 /// The item to prefetch for, in a loop that does little for each and has got to `place`.
@@ -79,33 +88,4 @@ pub fn ahead<T: Copy>(items: &[T], place: usize) -> T {
 #[inline(always)]
 pub fn prefetch_at<T>(items: &[T], places: [u32; 2]) {
     places.into_iter().for_each(|place| prefetch(&items[place as usize..][..1]));
-}
-
-/// Like [`prefetch`], but also takes `items` away from the other cores' caches.
-#[inline(always)]
-pub fn prefetch_to_write<T>(items: &[T]) {
-    for_each_line(items, |_line| {
-        #[cfg(target_arch = "x86_64")]
-        // SAFETY: this neither reads nor faults, and an x86-64 processor without it ignores it.
-        unsafe {
-            std::arch::asm!(
-                "prefetchw [{}]",
-                in(reg) _line,
-                options(nostack, preserves_flags, readonly),
-            );
-        }
-    });
-}
-
-/// Visits an address in each cache line of `items`.
-#[inline(always)]
-fn for_each_line<T>(items: &[T], visit: impl Fn(*const i8)) {
-    let (start, len) = (items.as_ptr().cast::<i8>(), size_of_val(items));
-    for offset in (0..len).step_by(64) {
-        visit(start.wrapping_add(offset));
-    }
-    // Unless they start with a line, their last byte may lie in one more.
-    if items.len() > 1 {
-        visit(start.wrapping_add(len - 1));
-    }
 }

@@ -1,11 +1,10 @@
-//! Threads, cancellation, progress, memory and the choice of instruction set.
+//! Cancellation, progress, memory and the choice of instruction set.
 
 mod capacity;
 pub(crate) mod memory;
 mod pages;
-mod pool;
 mod random;
-mod reserve;
+pub(crate) mod reserve;
 mod run;
 pub(crate) mod simd;
 pub(crate) mod sort;
@@ -13,7 +12,6 @@ pub(crate) mod tasks;
 
 pub use capacity::memory_capacity;
 pub use pages::HugePages;
-pub use pool::{Pool, adopt_this_thread, cores};
 pub use random::Random;
 pub use run::Run;
 pub use simd::instruction_set;

@@ -1,24 +1,24 @@
 //! The three phases as the paper has them. Its two rules differ only in how they merge.
 
-mod halver;
+mod bisector;
 mod partition;
-mod parts;
 pub mod product;
 #[cfg(test)]
 mod reference;
 mod relative;
+mod subclusters;
 #[cfg(test)]
 mod tests;
 pub mod thresholds;
 mod weights;
 
 use self::partition::partition;
-use self::parts::Subclusters;
 use self::relative::Relative;
+use self::subclusters::Subclusters;
 use crate::Result;
 use crate::chameleon::history::History;
 use crate::chameleon::params::Params;
-use crate::graph::Ladder;
+use crate::graph::Multilevel;
 use crate::neighbors::NeighborLists;
 use crate::runtime::Run;
 
@@ -31,8 +31,8 @@ pub fn merge(
     rule: impl FnOnce(Relative) -> Result<History>,
 ) -> Result<History> {
     let graph = weights::inverse_distances(lists, run)?;
-    let ladder = Ladder::new(&graph, vec![1; graph.len()], run)?;
-    let groups = partition(&ladder, params.published_part_size(graph.len()), run)?;
+    let levels = Multilevel::new(&graph, run)?;
+    let groups = partition(&levels, params.published_part_size(graph.len()), run)?;
     let parts = Subclusters::connected(&graph, &groups, lists.ranks(), run)?;
-    rule(Relative::new(&ladder, &parts, lists.ranks(), masses, run)?)
+    rule(Relative::new(&levels, &parts, lists.ranks(), masses, run)?)
 }

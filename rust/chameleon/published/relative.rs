@@ -5,12 +5,12 @@ use std::ops::AddAssign;
 
 use rayon::prelude::*;
 
-use super::halver::Halver;
-use super::parts::Subclusters;
+use super::bisector::Bisector;
+use super::subclusters::Subclusters;
 use crate::Result;
 use crate::chameleon::clusters::{Clusters, Link};
 use crate::chameleon::history::Verdict;
-use crate::graph::Ladder;
+use crate::graph::Multilevel;
 use crate::runtime::Run;
 
 /// Some edges: their total weight is the paper's EC, and their mean weight its S.
@@ -45,20 +45,20 @@ pub struct Relative<'a> {
     pub run: &'a Run,
     /// Up to date for each cluster that has a neighbour. A cluster is connected, so none is empty.
     pub bisections: Vec<EdgeCut>,
-    halver: Halver<'a>,
+    bisector: Bisector<'a>,
 }
 
 impl<'a> Relative<'a> {
     /// The parts as clusters. A lone vertex has no bisection, so it joins a neighbour at once.
     pub fn new(
-        ladder: &'a Ladder<'a>,
+        levels: &'a Multilevel<'a>,
         parts: &'a Subclusters,
         ranks: &[u32],
         masses: &[f64],
         run: &'a Run,
     ) -> Result<Self> {
         run.phase("merging", parts.groups.len());
-        let graph = ladder.graph();
+        let graph = levels.graph();
         let one_edge = |vertex, place: usize| EdgeCut {
             weight: graph.edges(vertex)[place].weight.into(),
             n_edges: 1,
@@ -72,7 +72,8 @@ impl<'a> Relative<'a> {
 
         let all: Vec<usize> = clusters.alive().collect();
         let bisections = vec![EdgeCut::default(); parts.len()];
-        let mut relative = Self { clusters, run, bisections, halver: Halver::new(ladder, parts) };
+        let mut relative =
+            Self { clusters, run, bisections, bisector: Bisector::new(levels, parts) };
         relative.bisect_afresh(&all)?;
         Ok(relative)
     }
@@ -102,7 +103,7 @@ impl<'a> Relative<'a> {
     /// The edges that the least bisection of the union of some clusters cuts.
     pub fn bisect_union(&self, clusters: &[usize]) -> Result<EdgeCut> {
         let parts = clusters.iter().flat_map(|&cluster| &self.clusters[cluster].parts);
-        let (_, cut) = self.halver.halve(parts.copied().collect(), self.run)?;
+        let (_, cut) = self.bisector.halve(parts.copied().collect(), self.run)?;
         Ok(EdgeCut { weight: cut.weight, n_edges: cut.n_edges })
     }
 }

@@ -1,15 +1,17 @@
 //! The three published phases against brute force, on points with ties and duplicates.
 
+use std::collections::BTreeMap;
+
 use proptest::prelude::*;
 
-use super::halver::Halver;
+use super::bisector::Bisector;
 use super::partition::partition;
-use super::parts::Subclusters;
 use super::reference::{Merge, Reference, Set};
+use super::subclusters::Subclusters;
 use super::weights;
 use crate::chameleon::{Fit, Params, Rule, cluster};
-use crate::distance::{Metric, Objects};
-use crate::graph::{Graph, Groups, Ladder};
+use crate::distance::{Metric, NeighborGraph, Objects};
+use crate::graph::{Graph, Groups, Multilevel};
 use crate::neighbors::{self, Search};
 use crate::points::Matrix;
 use crate::runtime::{Random, Run};
@@ -62,16 +64,16 @@ impl Case {
         let lists = neighbors::all(&objects, self.k, Search::Exact, &run).unwrap();
         let (len, ranks) = (lists.len(), lists.ranks());
         let graph = weights::inverse_distances(&lists, &run).unwrap();
-        let ladder = Ladder::new(&graph, vec![1; len], &run).unwrap();
+        let levels = Multilevel::new(&graph, &run).unwrap();
         let largest = self.params(Rule::default()).published_part_size(len);
-        let pieces = partition(&ladder, largest, &run).unwrap();
+        let pieces = partition(&levels, largest, &run).unwrap();
         let parts = Subclusters::connected(&graph, &pieces, ranks, &run).unwrap().groups;
-        let halver = Halver::new(&ladder, &parts);
+        let bisector = Bisector::new(&levels, &parts);
         let halve = |cluster: &Set| {
             let is_inside =
                 |&part: &u32| cluster.contains(&ranks[parts.members(part as usize)[0] as usize]);
             let inside: Vec<u32> = (0..parts.len() as u32).filter(is_inside).collect();
-            let (vertices, cut) = halver.halve(inside, &run).unwrap();
+            let (vertices, cut) = bisector.halve(inside, &run).unwrap();
             let side = vertices.iter().zip(cut.sides).filter(|(_, side)| *side);
             side.map(|(&vertex, _)| ranks[vertex as usize]).collect()
         };
@@ -219,4 +221,41 @@ proptest! {
             phases.assert_merges(&fit, &reference.merges);
         });
     }
+}
+
+#[test]
+fn an_edge_exists_if_either_end_lists_the_other() -> crate::Result<()> {
+    // Several blocks, lists of every length up to 20, and distances on which the ends disagree.
+    let (len, mut random, run) = (5000, Random::new(1), Run::default());
+    let (mut offsets, mut indices, mut distances) = (vec![0], Vec::new(), Vec::new());
+    let mut lengths = BTreeMap::new();
+    for row in 0..len {
+        let mut others = Vec::from_iter((1..=15).flat_map(|d| [row + d, row + len - d]));
+        random.shuffle(&mut others);
+        for other in others[..row % 21].iter().map(|other| other % len) {
+            let distance = (1 + random.below(9)) as f64;
+            indices.push(other as i64);
+            distances.push(distance);
+            for ends in [[row, other], [other, row]] {
+                lengths.entry(ends).and_modify(|d| *d = distance.min(*d)).or_insert(distance);
+            }
+        }
+        offsets.push(indices.len() as i64);
+    }
+    let mut sorted = Vec::from_iter(lengths.values().copied());
+    sorted.sort_by(f64::total_cmp);
+    let expected = lengths.iter().map(|(&ends, d)| (ends, (sorted[sorted.len() / 2] / d) as f32));
+
+    let objects = Objects::graph(NeighborGraph::new(&offsets, &indices, &distances, len)?, &run)?;
+    let lists = neighbors::all(&objects, 20, Search::Exact, &run)?;
+    let graph = weights::inverse_distances(&lists, &run)?;
+    let rows = objects.distinct().first_rows_of(lists.ranks());
+    let mut found = Vec::new();
+    for vertex in 0..len {
+        let ends = |target: u32| [rows[vertex] as usize, rows[target as usize] as usize];
+        found.extend(graph.edges(vertex).iter().map(|edge| (ends(edge.target), edge.weight)));
+    }
+    found.sort_by_key(|edge| edge.0);
+    assert!(found.into_iter().eq(expected));
+    Ok(())
 }

@@ -2,6 +2,7 @@
 //!
 //! The graph is small enough for a dense matrix, where a step is a few vector instructions.
 
+use super::ordered;
 use crate::graph::Graph;
 
 /// A set of vertices is the bits of one `u64`.
@@ -12,8 +13,6 @@ const LEAST_DIFFERENCE: f32 = 0.04;
 
 /// How many cuts are grown for each one that is wanted.
 const SEEDS_PER_CUT: usize = 3;
-
-const LANES: usize = 8;
 
 /// Up to `wanted` cuts that differ clearly, lightest first.
 pub fn grow_cuts(graph: &Graph, sizes: &[u32], least_side: u32, wanted: usize) -> Vec<Vec<bool>> {
@@ -46,35 +45,31 @@ struct Grown {
     side: u64,
 }
 
+/// A graph as its adjacency matrix.
 struct Dense {
-    /// The length of a row: the number of vertices, rounded up to whole vectors.
-    width: usize,
     /// Twice each edge's weight, which is what moving one end adds to the other's gain.
-    pulls: Vec<f32>,
+    weights: Vec<f32>,
     /// What moving each vertex takes off the cut while the grown side is empty.
-    gains: [f32; MOST_VERTICES],
+    gains: Vec<f32>,
 }
 
 impl Dense {
     fn of(graph: &Graph) -> Self {
-        let width = graph.len().next_multiple_of(LANES);
-        let mut pulls = vec![0.0; graph.len() * width];
-        let mut gains = [f32::NEG_INFINITY; MOST_VERTICES];
-        for (vertex, row) in pulls.chunks_exact_mut(width).enumerate() {
+        let (mut weights, mut gains) = (vec![0.0; graph.len() * graph.len()], Vec::new());
+        for (vertex, row) in weights.chunks_exact_mut(graph.len()).enumerate() {
             let edges = graph.edges(vertex);
             edges.iter().for_each(|edge| row[edge.target as usize] += 2.0 * edge.weight);
-            gains[vertex] = -edges.iter().map(|edge| edge.weight).sum::<f32>();
+            gains.push(-edges.iter().map(|edge| edge.weight).sum::<f32>());
             // A vertex that has moved is never the best again.
             row[vertex] = f32::NEG_INFINITY;
         }
-        Self { width, pulls, gains }
+        Self { weights, gains }
     }
 
     /// Adds the vertex of greatest gain again and again, and returns the best cut on the way.
     fn grow(&self, seed: usize, sizes: &[u32], least_side: u32) -> Grown {
         let total: u32 = sizes.iter().sum();
-        let mut gains = self.gains;
-        let gains = &mut gains[..self.width];
+        let mut gains = self.gains.clone();
         let mut now = Grown { shortfall: u32::MAX, weight: 0.0, side: 0 };
         let (mut best, mut size, mut vertex) = (now, 0, seed);
         while size + least_side < total {
@@ -85,26 +80,18 @@ impl Dense {
             if (now.shortfall, now.weight) < (best.shortfall, best.weight) {
                 best = now;
             }
-            vertex = add_and_find_greatest(gains, &self.pulls[vertex * self.width..][..self.width]);
+            let row = &self.weights[vertex * gains.len()..];
+            gains.iter_mut().zip(row).for_each(|(gain, weight)| *gain += weight);
+            vertex = greatest(&gains);
         }
         best
     }
 }
 
-/// Adds `pulls` to `gains`, and returns the position of the greatest, to within 64 units of rounding.
-fn add_and_find_greatest(gains: &mut [f32], pulls: &[f32]) -> usize {
-    const POSITION: u32 = MOST_VERTICES as u32 - 1;
-    let mut greatest = [f32::NEG_INFINITY; LANES];
-    let vectors = gains.as_chunks_mut::<LANES>().0.iter_mut().zip(pulls.as_chunks::<LANES>().0);
-    for (vector, (gains, pulls)) in vectors.enumerate() {
-        for lane in 0..LANES {
-            gains[lane] += pulls[lane];
-            // The position rides in the last bits. That turns -inf into NaN, which never wins.
-            let position = (vector * LANES + lane) as u32;
-            let tagged = f32::from_bits(gains[lane].to_bits() & !POSITION | position);
-            greatest[lane] = if tagged > greatest[lane] { tagged } else { greatest[lane] };
-        }
-    }
-    let greatest = greatest.into_iter().fold(f32::NEG_INFINITY, |a, b| if b > a { b } else { a });
-    (greatest.to_bits() & POSITION) as usize
+/// The vertex of greatest gain. A gain's last bits are rounding error, so the vertex's replace them.
+fn greatest(gains: &[f32]) -> usize {
+    const LAST: u32 = MOST_VERTICES as u32 - 1;
+    let keys = gains.iter().zip(0..).map(|(gain, vertex)| ordered(gain.to_bits() & !LAST | vertex));
+    let greatest = keys.max().unwrap_or(0);
+    (ordered(greatest as u32) as u32 & LAST) as usize
 }

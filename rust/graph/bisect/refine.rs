@@ -5,7 +5,7 @@
 
 use std::collections::BinaryHeap;
 
-use super::Bisection;
+use super::{Bisection, ordered};
 use crate::Result;
 use crate::graph::{Graph, Groups};
 use crate::runtime::Run;
@@ -246,10 +246,8 @@ impl Queues {
     }
 }
 
-/// A vertex under the bits of its gain, changed so that they order as the gain does.
+/// A vertex under a number that orders as its gain does.
 #[inline]
 fn entry(vertex: u32, gain: f32) -> u64 {
-    let bits = gain.to_bits();
-    let ordered = bits ^ ((bits as i32 >> 31) as u32 | 1 << 31);
-    u64::from(ordered) << 32 | u64::from(vertex)
+    u64::from(ordered(gain.to_bits()) as u32 ^ 1 << 31) << 32 | u64::from(vertex)
 }

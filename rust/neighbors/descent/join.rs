@@ -87,7 +87,7 @@ fn accept(lists: &mut Lists, offers: &[Vec<(u32, Entry)>]) {
             let own = &own[..count];
             vectorized!(simd => for (next, &(run, place, entry)) in own.iter().enumerate() {
                 if let Some(&(run, place, _)) = own.get(next + 16) {
-                    memory::prefetch_to_write(&runs[run as usize][span(place)]);
+                    memory::prefetch(&runs[run as usize][span(place)]);
                 }
                 insert(simd, &mut runs[run as usize][span(place)], entry);
             });

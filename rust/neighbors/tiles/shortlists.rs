@@ -118,8 +118,8 @@ impl Goal for Shortlists {
 
     fn prefetch(&self, point: u32) {
         let (keys, ranks) = self.places(point);
-        memory::prefetch_to_write(keys);
-        memory::prefetch_to_write(ranks);
+        memory::prefetch(keys);
+        memory::prefetch(ranks);
     }
 
     fn offer(&self, point: u32, other: u32, key: f64) {

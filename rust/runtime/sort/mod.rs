@@ -1,13 +1,18 @@
 //! Sorting by a float at the speed of sorting integers.
 
-mod quick;
+mod select;
 
 use rayon::prelude::*;
 
-pub use self::quick::{select_lowest, sort};
+pub use self::select::select_lowest;
 
 /// Slices shorter than this are sorted by one thread.
 const PARALLEL_LEN: usize = 1 << 12;
+
+/// Sorts integers, in parallel if there are many.
+pub fn sort(items: &mut [u64]) {
+    if items.len() < PARALLEL_LEN { items.sort_unstable() } else { items.par_sort_unstable() }
+}
 
 /// An integer that orders as `value` does, with -0.0 equal to 0.0.
 #[inline(always)]

@@ -1,11 +1,11 @@
-//! Quicksort and quickselect for distinct integers, a vector at a time.
+//! Quickselect for distinct integers, a vector at a time.
 //!
 //! A partition keeps the order within each side, so even the order that a selection leaves is the
-//! same on every instruction set.
+//! same on every instruction set. That order becomes the vertices', and the standard library's
+//! selection may leave another with each release of Rust.
 
 use fearless_simd::{prelude::*, u64x8};
 
-use super::PARALLEL_LEN;
 use crate::runtime::simd::vectorized;
 
 /// This many items are sorted by counting.
@@ -13,30 +13,6 @@ const SHORT: usize = 64;
 
 /// No lucky run of pivots needs so many partitions in a row. An unlucky one ends in a slower sort.
 const MOST_PARTITIONS: usize = 64;
-
-/// Sorts distinct items, in parallel.
-pub fn sort(items: &mut [u64]) {
-    if !items.is_sorted() {
-        quicksort(items, &mut vec![0; items.len()], 0);
-    }
-}
-
-fn quicksort(items: &mut [u64], spare: &mut [u64], depth: usize) {
-    let len = items.len();
-    if len <= SHORT || depth == MOST_PARTITIONS {
-        return finish(items);
-    }
-    let low_len = split_near(items, len / 2, spare);
-    let (items, spare) = (items.split_at_mut(low_len), spare.split_at_mut(low_len));
-    let mut sort_low = || quicksort(items.0, spare.0, depth + 1);
-    let mut sort_high = || quicksort(items.1, spare.1, depth + 1);
-    if len < PARALLEL_LEN {
-        sort_low();
-        sort_high();
-    } else {
-        rayon::join(sort_low, sort_high);
-    }
-}
 
 /// Moves the `count` lowest of some distinct `items` to the front. `spare` must be as long.
 pub fn select_lowest(mut items: &mut [u64], mut count: usize, spare: &mut [u64]) {
@@ -116,34 +92,22 @@ fn sort_by_counting<S: Simd, const VECTORS: usize>(simd: S, items: &mut [u64]) {
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::runtime::Random;
-
-    /// Rising, falling, rising and then falling, and shuffled, with the top bit in use.
-    fn arrangements(len: usize) -> [Vec<u64>; 4] {
+#[test]
+fn selection_agrees_with_sorting() {
+    for len in (0..200).chain([1000, 12_345]) {
         let rising: Vec<u64> = (0..len as u64).map(|n| n * (u64::MAX / len as u64)).collect();
-        let (mut peaked, mut shuffled) = (rising.clone(), rising.clone());
+        let [mut falling, mut peaked, mut shuffled] = [(); 3].map(|()| rising.clone());
+        falling.reverse();
         peaked[len / 2..].reverse();
-        Random::new(len as u64).shuffle(&mut shuffled);
-        [rising.clone(), rising.into_iter().rev().collect(), peaked, shuffled]
-    }
-
-    #[test]
-    fn sorting_and_selecting_agree_with_the_standard_sort() {
-        for mut items in (0..200).chain([1000, 3 * PARALLEL_LEN + 5]).flat_map(arrangements) {
-            let (len, mut expected) = (items.len(), items.clone());
-            expected.sort_unstable();
+        crate::runtime::Random::new(len as u64).shuffle(&mut shuffled);
+        for items in [&rising, &falling, &peaked, &shuffled] {
             for count in [0, len / 50, len / 2, len - len / 50, len] {
                 let mut selected = items.clone();
                 select_lowest(&mut selected, count, &mut vec![0; len]);
                 selected[..count].sort_unstable();
                 selected[count..].sort_unstable();
-                assert_eq!(selected, expected);
+                assert_eq!(selected, rising);
             }
-            sort(&mut items);
-            assert_eq!(items, expected);
         }
     }
 }

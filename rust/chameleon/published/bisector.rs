@@ -1,19 +1,19 @@
 //! The least bisection of any union of parts into equal halves.
 
 use crate::Result;
-use crate::graph::{Balance, Bisection, Groups, Ladder};
+use crate::graph::{Balance, Bisection, Groups, Multilevel};
 use crate::runtime::Run;
 
 /// Bisects unions of parts. The answer depends only on which parts they are.
-pub struct Halver<'a> {
-    ladder: &'a Ladder<'a>,
+pub struct Bisector<'a> {
+    levels: &'a Multilevel<'a>,
     parts: &'a Groups,
     places: Vec<u32>,
 }
 
-impl<'a> Halver<'a> {
-    pub fn new(ladder: &'a Ladder<'a>, parts: &'a Groups) -> Self {
-        Self { ladder, parts, places: parts.places() }
+impl<'a> Bisector<'a> {
+    pub fn new(levels: &'a Multilevel<'a>, parts: &'a Groups) -> Self {
+        Self { levels, parts, places: parts.places() }
     }
 
     /// The vertices of some parts, at least two in all, and their bisection.
@@ -29,7 +29,7 @@ impl<'a> Halver<'a> {
         }
         let (labels, places) = (self.parts.labels(), self.places.as_slice());
         let place = |v: u32| first_places[labels[v as usize] as usize] + places[v as usize];
-        let ladder = self.ladder.among(&vertices, place, run)?;
-        Ok((vertices, ladder.bisect(Balance::Halves, run)?))
+        let levels = self.levels.among(&vertices, place, run)?;
+        Ok((vertices, levels.bisect(Balance::Halves, run)?))
     }
 }

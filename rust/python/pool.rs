@@ -1,7 +1,7 @@
 //! All threading policy.
 //!
 //! The algorithms use plain rayon calls, so they run in whichever pool the caller installed.
-//! Rayon's global pool hangs in a forked child, so the Python package borrows a [`Pool`] instead.
+//! Rayon's global pool hangs in a forked child, so each call borrows a [`Pool`] instead.
 
 use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use super::reserve::Claim;
+use crate::runtime::reserve::Claim;
 use crate::{Error, Result};
 
 /// Pools that no call is using, each with the id of the process that started its threads.
