@@ -45,3 +45,12 @@ macro_rules! ensure {
     };
 }
 pub(crate) use ensure;
+
+/// Fails unless a parameter that counts something, if it is given, is at least 1.
+pub(crate) fn require_count<T>(name: &str, count: Option<T>) -> Result<()>
+where
+    T: PartialOrd + From<u8> + std::fmt::Display,
+{
+    let Some(count) = count.filter(|count| *count < 1.into()) else { return Ok(()) };
+    Err(Error::Invalid(format!("{name} is {count}, but must be at least 1")))
+}

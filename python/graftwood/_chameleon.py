@@ -61,13 +61,13 @@ def chameleon(
     n_clusters = _checks.optional_count("n_clusters", n_clusters)
     n_neighbors = _checks.optional_count("n_neighbors", n_neighbors)
     if max_part_fraction is not None:
-        max_part_fraction = _checks.fraction("max_part_fraction", max_part_fraction, allow_one=True)
-    metric, search = _checks.metric(metric), _checks.exact(exact)
-    noise = _checks.flag("noise", noise)
+        max_part_fraction = _checks.real("max_part_fraction", max_part_fraction)
+    metric, noise = _checks.metric(metric), _checks.flag("noise", noise)
+    parameters = Parameters(rule._for_core(), n_neighbors, max_part_fraction)
+    params = _core.Params(*parameters, _checks.exact(exact))
 
     if _dask.is_array(X):
-        k = n_neighbors or _core.default_neighbors(rule._for_core())
-        X = _dask.graph(X, k, metric, exact, progress)
+        X = _dask.graph(X, params.most_neighbors, metric, exact, progress)
     if isinstance(X, Neighbors):
         metric = _checks.PRECOMPUTED
     data = to_cluster(X, metric)
@@ -81,17 +81,8 @@ def chameleon(
         if sample_weight is not None or is_blank is not None:
             weights = as_weights(sample_weight, n_objects(data), is_blank)
             active = ActiveRows(data, metric, weights, is_blank, control)
-        found = _core.chameleon(
-            active.data if active else data,
-            active.weights if active else None,
-            metric,
-            n_clusters,
-            rule._for_core(),
-            n_neighbors,
-            max_part_fraction,
-            search,
-            control,
-        )
+        fitted, weighing = (active.data, active.weights) if active else (data, None)
+        found = _core.chameleon(fitted, weighing, metric, n_clusters, params, control)
 
     points = None if metric == _checks.PRECOMPUTED else data
     if isinstance(points, np.ndarray):
@@ -108,6 +99,6 @@ def chameleon(
         suggested_cuts=tuple(found["suggested_cuts"]),
         merge_scores=found["merge_scores"],
         outliers=Outliers(found["outlier_scores"], found["is_outlier"], spacing),
-        parameters=Parameters(rule._for_core(), n_neighbors, max_part_fraction),
+        parameters=parameters,
     )
     return Clustering(active.extend(fit) if active else fit, found["n_clusters"], noise=noise)

@@ -1,6 +1,5 @@
-"""Checks of single parameters. Each returns the plain Python value that the core takes."""
+"""Turns single parameters into the plain values that the core takes. The core checks ranges."""
 
-import math
 import sys
 from collections.abc import Sequence
 from numbers import Integral, Real
@@ -15,7 +14,7 @@ _FLAGS = (bool, np.bool_)
 
 # What SciPy, scikit-learn and genieclust call the same metrics.
 _METRIC_ALIASES = {"l2": "euclidean", "l1": "manhattan", "cityblock": "manhattan"}
-_METRICS = tuple(dict.fromkeys([*_core.METRICS, PRECOMPUTED]))
+_METRICS = (*_core.METRICS, PRECOMPUTED)
 
 
 def integer(name: str, value: object) -> int:
@@ -26,12 +25,10 @@ def integer(name: str, value: object) -> int:
 
 
 def count(name: str, value: object) -> int:
-    """An integer of at least 1."""
     number = integer(name, value)
-    if number < 1:
-        raise ValueError(f"{name} is {number}, but must be at least 1")
-    if number > sys.maxsize:
-        raise ValueError(f"{name} is {number}, but no input has over {_core.MAX_ROWS} rows")
+    if abs(number) > sys.maxsize:
+        raise ValueError(f"{name} is {number}, but an input has 1 to {_core.MAX_ROWS} rows")
+    _core.require_count(name, number)
     return number
 
 
@@ -39,19 +36,10 @@ def optional_count(name: str, value: object) -> int | None:
     return None if value is None else count(name, value)
 
 
-def non_negative(name: str, value: object) -> float:
-    number = _real(name, value)
-    if not 0 <= number < math.inf:
-        raise ValueError(f"{name} is {number}, but must be finite and at least 0")
-    return number
-
-
-def fraction(name: str, value: object, *, allow_one: bool = False) -> float:
-    number = _real(name, value)
-    if not (0 < number < 1 or (allow_one and number == 1)):
-        limit = "at most" if allow_one else "below"
-        raise ValueError(f"{name} is {number}, but must be above 0 and {limit} 1")
-    return number
+def real(name: str, value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real):
+        raise TypeError(f"{name} must be a number, not {value!r}")
+    return float(value)
 
 
 def flag(name: str, value: object) -> bool:
@@ -79,9 +67,3 @@ def exact(value: object) -> bool | None:
     if isinstance(value, str) and value == "auto":
         return None
     raise ValueError(f'exact must be True, False or "auto", not {value!r}')
-
-
-def _real(name: str, value: object) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real):
-        raise TypeError(f"{name} must be a number, not {value!r}")
-    return float(value)

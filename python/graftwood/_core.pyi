@@ -25,7 +25,9 @@ MAX_ROWS: int
 MAX_WEIGHT: float
 NOISE_SCORE: float
 METRICS: list[str]
+SPARSE_METRICS: list[str]
 
+def require_count(name: str, count: int) -> None: ...
 def instruction_set() -> str: ...
 def first_copies(x: _Floats, metric: str, control: _Control) -> _I64: ...
 def ranks(x: _Points, metric: str, control: _Control) -> _U32: ...
@@ -127,16 +129,28 @@ class _Fit(TypedDict):
     spacing: _F64
     exact: bool
 
+@final
+class Params:
+    """The parameters of `chameleon`. The constructor checks their ranges."""
+
+    def __new__(
+        cls,
+        # ("adaptive", min_cluster_size), ("product", alpha) or ("thresholds", RI, RC).
+        rule: tuple[object, ...],
+        n_neighbors: int | None = None,
+        max_part_fraction: float | None = None,
+        exact: bool | None = None,
+    ) -> Params: ...
+    @property
+    def most_neighbors(self) -> int:
+        """`n_neighbors`, or else the rule's default for a large input."""
+
 def chameleon(
     data: _Data,
     weights: _F64 | None,
     metric: str,
     n_clusters: int | None,
-    # ("adaptive", min_cluster_size), ("product", alpha) or ("thresholds", RI, RC).
-    rule: tuple[str, int | None] | tuple[str, float] | tuple[str, float, float],
-    n_neighbors: int | None,
-    max_part_fraction: float | None,
-    exact: bool | None,
+    params: Params,
     control: _Control,
 ) -> _Fit: ...
 def default_tuning() -> list[tuple[str, float]]: ...
@@ -149,7 +163,6 @@ def sweep(
 ) -> list[_Fit]:
     """Return a fit for each set of changes to the default rule's constants."""
 
-def default_neighbors(rule: tuple[object, ...]) -> int: ...
 def bisect(
     n_vertices: int,
     lower: _U32,

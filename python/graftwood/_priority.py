@@ -51,7 +51,7 @@ def priority_mst(
     >>> gw.priority_mst([[0, 0], [0, 1], [1, 0], [9, 9], [9, 8]], 2).labels.tolist()
     [0, 0, 0, 1, 1]
     """
-    n_clusters, alpha = _checks.count("n_clusters", n_clusters), _checks.fraction("alpha", alpha)
+    n_clusters, alpha = _checks.count("n_clusters", n_clusters), _checks.real("alpha", alpha)
     points = read_only(as_points(X, own=True))
     with Control(n_jobs, progress) as control:
         tree = _core.priority_mst(points, n_clusters, alpha, control)
@@ -80,7 +80,7 @@ def priority_rounds(
     >>> list(gw.priority_rounds([[0, 0], [0, 1], [1, 0], [9, 9], [9, 8]], 1))
     [<Round: 5 nodes, 3 merges>, <Round: 2 nodes, 1 merges>]
     """
-    n_clusters, alpha = _checks.count("n_clusters", n_clusters), _checks.fraction("alpha", alpha)
+    n_clusters, alpha = _checks.count("n_clusters", n_clusters), _checks.real("alpha", alpha)
     # Outside the generator, so that bad input fails at the call.
     control = Control(n_jobs, progress)
     with control as settings:
@@ -114,4 +114,4 @@ def priorities(tree: SpanningTree, alpha: float = 0.4) -> Doubles:
             "a tree needs two integers for each weight, but its edges are "
             f"{edges.dtype} of shape {edges.shape}, and its weights of shape {weights.shape}"
         )
-    return _core.priorities(contiguous(edges, np.int64), weights, _checks.fraction("alpha", alpha))
+    return _core.priorities(contiguous(edges, np.int64), weights, _checks.real("alpha", alpha))

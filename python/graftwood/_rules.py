@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from graftwood import _checks
+from graftwood import _checks, _core
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class Adaptive:
     min_cluster_size: int | None = None
 
     def __post_init__(self) -> None:
-        self._for_core()
+        _core.Params(self._for_core())
 
     def _for_core(self) -> tuple[str, int | None]:
         return "adaptive", _checks.optional_count("min_cluster_size", self.min_cluster_size)
@@ -33,10 +33,10 @@ class Product:
     alpha: float = 2.0
 
     def __post_init__(self) -> None:
-        self._for_core()
+        _core.Params(self._for_core())
 
     def _for_core(self) -> tuple[str, float]:
-        return "product", _checks.non_negative("alpha", self.alpha)
+        return "product", _checks.real("alpha", self.alpha)
 
 
 @dataclass(frozen=True)
@@ -51,14 +51,11 @@ class Thresholds:
     closeness: float
 
     def __post_init__(self) -> None:
-        self._for_core()
+        _core.Params(self._for_core())
 
     def _for_core(self) -> tuple[str, float, float]:
-        return (
-            "thresholds",
-            _checks.non_negative("interconnectivity", self.interconnectivity),
-            _checks.non_negative("closeness", self.closeness),
-        )
+        interconnectivity = _checks.real("interconnectivity", self.interconnectivity)
+        return "thresholds", interconnectivity, _checks.real("closeness", self.closeness)
 
 
 Rule: TypeAlias = Adaptive | Product | Thresholds

@@ -50,8 +50,9 @@ class SpanningTree:
             labels[~is_blank] = others.cut(n_clusters, distance=distance)
             return labels
         if distance is not None:
-            is_long = self.weights > _checks.non_negative("distance", distance)
-            n_clusters = 1 + int(is_long.sum())
+            if not 0 <= _checks.real("distance", distance) < np.inf:
+                raise ValueError(f"distance is {distance}, but must be finite and at least 0")
+            n_clusters = 1 + int(np.count_nonzero(self.weights > distance))
         return self._merge_tree.cut(_checks.count("n_clusters", n_clusters))[0]
 
     @cached_property

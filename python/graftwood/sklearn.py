@@ -35,7 +35,7 @@ with needs_extra("sklearn", "graftwood.sklearn"):
 
 __all__ = ["Chameleon", "KNeighborsTransformer", "PriorityMST"]
 
-_DENSE_METRICS = ("chebyshev", "hamming", "haversine")
+_DENSE_METRICS = [name for name in _core.METRICS if name not in _core.SPARSE_METRICS]
 
 
 class _Estimator(BaseEstimator):  # type: ignore[misc]

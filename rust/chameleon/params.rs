@@ -1,11 +1,11 @@
-//! The parameters, checked as they are made.
+//! The parameters, checked as they are made. The Python package leaves their ranges to this file.
 
 use super::adaptive;
 use super::published::thresholds::Thresholds;
 use super::tuning::Tuning;
 use crate::Result;
 use crate::distance::Objects;
-use crate::error::ensure;
+use crate::error::{ensure, require_count};
 use crate::neighbors::Search;
 
 /// The paper's number of neighbours.
@@ -42,7 +42,7 @@ impl Default for Rule {
 impl Rule {
     /// The default rule. Groups of fewer rows than `min_cluster_size` never use up a cluster.
     pub fn adaptive(min_cluster_size: Option<usize>) -> Result<Self> {
-        ensure!(min_cluster_size != Some(0), "min_cluster_size is 0, but must be at least 1");
+        require_count("min_cluster_size", min_cluster_size)?;
         Ok(Self(Kind::Adaptive { min_cluster_size }))
     }
 
@@ -61,10 +61,8 @@ impl Rule {
 }
 
 fn require_amount(name: &str, value: f64) -> Result<()> {
-    ensure!(
-        value.is_finite() && value >= 0.0,
-        "{name} is {value}, but must be finite and at least 0"
-    );
+    let is_amount = value.is_finite() && value >= 0.0;
+    ensure!(is_amount, "{name} is {value:?}, but must be finite and at least 0");
     Ok(())
 }
 
@@ -93,18 +91,15 @@ impl Params {
 
     /// Sets how many neighbours each object is joined to. Fewer are used if there are no more.
     pub fn with_n_neighbors(self, n_neighbors: Option<usize>) -> Result<Self> {
-        ensure!(n_neighbors != Some(0), "n_neighbors is 0, but must be at least 1");
+        require_count("n_neighbors", n_neighbors)?;
         Ok(Self { n_neighbors, ..self })
     }
 
     /// Sets the largest part, as a fraction of the distinct objects.
     pub fn with_max_part_fraction(self, max_part_fraction: Option<f64>) -> Result<Self> {
-        if let Some(fraction) = max_part_fraction {
-            ensure!(
-                fraction > 0.0 && fraction <= 1.0,
-                "max_part_fraction is {fraction}, but must be above 0 and at most 1"
-            );
-        }
+        let fraction = max_part_fraction.unwrap_or(1.0);
+        let is_share = fraction > 0.0 && fraction <= 1.0;
+        ensure!(is_share, "max_part_fraction is {fraction:?}, but must be above 0 and at most 1");
         Ok(Self { max_part_fraction, ..self })
     }
 

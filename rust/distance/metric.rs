@@ -6,7 +6,7 @@ use std::str::FromStr;
 use rayon::prelude::*;
 
 use super::sets::Sets;
-use super::{Space, SparseRows};
+use super::{Space, SparseNorm, SparseRows};
 use crate::error::ensure;
 use crate::points::{Cells, Coordinates, Matrix, Rows};
 use crate::runtime::{Run, memory_capacity};
@@ -44,6 +44,14 @@ impl Metric {
         ("jaccard", Self::Jaccard),
     ];
 
+    /// The names of the metrics that take sparse rows.
+    pub(crate) fn names_for_sparse_rows() -> Vec<&'static str> {
+        Self::NAMED
+            .iter()
+            .filter_map(|&(name, metric)| SparseNorm::of(metric).and(Some(name)))
+            .collect()
+    }
+
     /// Checks the rows, and lays them out for this metric.
     pub(crate) fn prepare<'a>(self, points: Coordinates<'a>, run: &Run) -> Result<Space<'a>> {
         memory_capacity()?;
@@ -57,7 +65,9 @@ impl Metric {
             Self::Jaccard => return Sets::new(&matrix, run).map(Space::Sets),
             Self::Cosine => Rows::unit_length(matrix, run)?,
             Self::Haversine => Rows::checked(on_unit_sphere(&matrix, run)?, run)?,
-            _ => Rows::checked(matrix, run)?,
+            Self::Euclidean | Self::Manhattan | Self::Chebyshev | Self::Hamming => {
+                Rows::checked(matrix, run)?
+            }
         };
         Ok(Space::Rows(rows, self))
     }

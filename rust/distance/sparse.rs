@@ -16,6 +16,16 @@ pub enum SparseNorm {
 }
 
 impl SparseNorm {
+    /// `None` if the metric needs dense rows.
+    pub fn of(metric: Metric) -> Option<Self> {
+        match metric {
+            Metric::Euclidean | Metric::Cosine => Some(Self::Squares),
+            Metric::Manhattan => Some(Self::Absolute),
+            Metric::Jaccard => Some(Self::Jaccard),
+            Metric::Chebyshev | Metric::Haversine | Metric::Hamming => None,
+        }
+    }
+
     /// The keys from one row to `N` others. Each step of a walk waits for the last, so walking
     /// along several rows at once is faster.
     #[inline(always)]
@@ -68,19 +78,16 @@ pub struct SparseRows {
 
 impl SparseRows {
     pub fn new(matrix: SparseMatrix, metric: Metric, run: &Run) -> Result<Self> {
-        let in_range = |matrix: SparseMatrix| matrix.require_range(run).map(|()| matrix);
-        let (matrix, norm) = match metric {
-            Metric::Cosine => (matrix.into_unit_length(run)?, SparseNorm::Squares),
-            Metric::Euclidean => (in_range(matrix)?, SparseNorm::Squares),
-            Metric::Manhattan => (in_range(matrix)?, SparseNorm::Absolute),
-            Metric::Jaccard => (matrix.into_indicators(run)?, SparseNorm::Jaccard),
-            Metric::Chebyshev | Metric::Haversine | Metric::Hamming => {
-                return Err(Error::Invalid(
-                    "sparse rows take the metric cosine, euclidean, manhattan or jaccard; any \
-                     other needs dense rows"
-                        .into(),
-                ));
-            }
+        let Some(norm) = SparseNorm::of(metric) else {
+            let names = Metric::names_for_sparse_rows().join(", ");
+            return Err(Error::Invalid(format!(
+                "sparse rows take one of the metrics {names}; any other needs dense rows"
+            )));
+        };
+        let matrix = match metric {
+            Metric::Cosine => matrix.into_unit_length(run)?,
+            Metric::Jaccard => matrix.into_indicators(run)?,
+            _ => matrix.require_range(run).map(|()| matrix)?,
         };
         Ok(Self { matrix, metric, norm })
     }

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::MergeTree;
 use crate::Result;
-use crate::error::ensure;
+use crate::error::{ensure, require_count};
 use crate::runtime::memory;
 
 /// One level of a [`MergeTree`].
@@ -19,7 +19,7 @@ pub struct Cut {
 
 /// Fails unless `n_distinct` distinct rows can form `n_clusters` clusters.
 pub fn check_n_clusters(n_clusters: usize, n_distinct: usize) -> Result<()> {
-    ensure!(n_clusters >= 1, "n_clusters is 0, but must be at least 1");
+    require_count("n_clusters", Some(n_clusters))?;
     ensure!(
         n_clusters <= n_distinct,
         "n_clusters is {n_clusters}, but the number of distinct rows is only {n_distinct}"

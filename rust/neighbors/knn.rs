@@ -6,7 +6,7 @@ use super::output::Output;
 use super::{Index, Neighbor, NeighborLists, Search, lists, vertex_of_rank};
 use crate::Result;
 use crate::distance::{Objects, Points, Space};
-use crate::error::ensure;
+use crate::error::{ensure, require_count};
 use crate::points::{Coordinates, Distinct};
 use crate::runtime::{Run, memory, tasks};
 
@@ -51,7 +51,7 @@ impl Neighbors {
 pub fn knn(objects: &Objects, k: usize, search: Search, run: &Run) -> Result<Neighbors> {
     let distinct = objects.interchangeable();
     let n = distinct.n_rows();
-    ensure!(k >= 1, "k is 0, but must be at least 1");
+    require_count("k", Some(k))?;
     ensure!(k < n, "k is {k}, but each of the {n} rows has only {} others", n - 1);
     let mut neighbors = Neighbors::zeroed(n, k)?;
     let k_distinct = k.min(distinct.len() - 1);

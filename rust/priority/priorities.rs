@@ -19,10 +19,7 @@ pub struct Alpha(f64);
 impl Alpha {
     /// Takes a weight strictly between 0 and 1.
     pub fn new(alpha: f64) -> Result<Self> {
-        ensure!(
-            alpha > 0.0 && alpha < 1.0,
-            "alpha is {alpha}, but must be between 0 and 1, exclusive"
-        );
+        ensure!(alpha > 0.0 && alpha < 1.0, "alpha is {alpha:?}, but must be above 0 and below 1");
         Ok(Self(alpha))
     }
 }

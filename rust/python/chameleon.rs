@@ -16,31 +16,45 @@ use crate::hierarchy::check_n_clusters;
 /// A fit does about this much more work for each number than a plain pass over them.
 const WORK_PER_VALUE: usize = 16;
 
+#[pyclass(frozen, name = "Params", module = "graftwood._core")]
+pub struct CheckedParams(Params);
+
+#[pymethods]
+impl CheckedParams {
+    #[new]
+    #[pyo3(signature = (rule, n_neighbors = None, max_part_fraction = None, exact = None))]
+    fn new(
+        rule: Bound<'_, PyTuple>,
+        n_neighbors: Option<usize>,
+        max_part_fraction: Option<f64>,
+        exact: Option<bool>,
+    ) -> PyResult<Self> {
+        let params = Params::new(parse_rule(&rule)?).with_search(search(exact));
+        Ok(Self(params.with_n_neighbors(n_neighbors)?.with_max_part_fraction(max_part_fraction)?))
+    }
+
+    #[getter]
+    fn most_neighbors(&self) -> usize {
+        self.0.n_neighbors(usize::MAX, usize::MAX)
+    }
+}
+
 #[pyfunction]
-#[expect(clippy::too_many_arguments, reason = "these are the public function's parameters")]
 pub fn chameleon<'py>(
     data: Data<'py>,
     weights: RowWeights<'py>,
     metric: &str,
     n_clusters: Option<usize>,
-    rule: Bound<'py, PyTuple>,
-    n_neighbors: Option<usize>,
-    max_part_fraction: Option<f64>,
-    exact: Option<bool>,
+    params: Bound<'py, CheckedParams>,
     control: Control,
 ) -> PyResult<Bound<'py, PyDict>> {
-    let py = rule.py();
-    let params = Params::new(parse_rule(&rule)?)
-        .with_n_neighbors(n_neighbors)?
-        .with_max_part_fraction(max_part_fraction)?
-        .with_search(search(exact));
+    let (py, params) = (params.py(), params.get().0);
     let (input, weights) = (data.input(metric)?, copy_weights(weights)?);
     let fit = control.execute(py, WORK_PER_VALUE * data.size(), |run| {
         let objects = input.objects(run)?.weighted(weights)?;
         n_clusters.map_or(Ok(()), |asked| check_n_clusters(asked, objects.distinct().len()))?;
         cluster(&objects, &params, run)
     })?;
-
     to_dict(py, fit, n_clusters)
 }
 
@@ -56,11 +70,6 @@ pub fn to_dict(py: Python<'_>, fit: Fit, n_clusters: Option<usize>) -> PyResult<
     result.set_item("spacing", fit.spacing.into_pyarray(py))?;
     result.set_item("exact", fit.exact)?;
     Ok(result)
-}
-
-#[pyfunction]
-pub fn default_neighbors(rule: Bound<'_, PyTuple>) -> PyResult<usize> {
-    Ok(Params::new(parse_rule(&rule)?).n_neighbors(usize::MAX, usize::MAX))
 }
 
 pub fn parse_rule(rule: &Bound<'_, PyTuple>) -> PyResult<Rule> {

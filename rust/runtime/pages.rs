@@ -2,11 +2,8 @@
 
 use std::alloc::{GlobalAlloc, Layout, System};
 
-use super::reserve;
-
 /// The system's allocator, with huge pages under every array that is large enough for one.
 ///
-/// It also draws on the memory that [`Run::guarded`](super::Run::guarded) sets aside.
 /// The Python package uses it. A Rust program that clusters millions of rows gains by it too:
 ///
 /// ```
@@ -15,33 +12,25 @@ use super::reserve;
 /// ```
 pub struct HugePages;
 
-// SAFETY: every call is passed on to `System`, and the advice changes no contents.
+// SAFETY: every call is passed on to `System`, which needs the same promises of the caller, and
+// the advice changes no contents.
+#[expect(unsafe_op_in_unsafe_fn, reason = "each body is one such call")]
 unsafe impl GlobalAlloc for HugePages {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        // SAFETY: the caller's promises are those that `System` needs, here and below.
-        allocate(layout.size(), || unsafe { System.alloc(layout) })
+        prefer_huge_pages(System.alloc(layout), layout.size())
     }
 
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        // SAFETY: as above.
-        allocate(layout.size(), || unsafe { System.alloc_zeroed(layout) })
+        prefer_huge_pages(System.alloc_zeroed(layout), layout.size())
     }
 
     unsafe fn realloc(&self, start: *mut u8, layout: Layout, len: usize) -> *mut u8 {
-        // SAFETY: as above.
-        allocate(len, || unsafe { System.realloc(start, layout, len) })
+        prefer_huge_pages(System.realloc(start, layout, len), len)
     }
 
     unsafe fn dealloc(&self, start: *mut u8, layout: Layout) {
-        // SAFETY: as above.
-        unsafe { System.dealloc(start, layout) }
+        System.dealloc(start, layout)
     }
-}
-
-#[inline(always)]
-fn allocate(len: usize, ask: impl Fn() -> *mut u8) -> *mut u8 {
-    let start = ask();
-    prefer_huge_pages(if start.is_null() && reserve::spend(len) { ask() } else { start }, len)
 }
 
 /// Advises the kernel about an allocation of `len` bytes, which may have failed, and returns it.

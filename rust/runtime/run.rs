@@ -28,8 +28,8 @@ impl Run {
     }
 
     /// Under a limit on the process's memory, makes the call return [`Error::OutOfMemory`] where it
-    /// would abort. That takes [`HugePages`](super::HugePages) as the global allocator.
-    pub fn guarded(self, threads: usize) -> Result<Self> {
+    /// would abort. That takes the allocator of the bindings.
+    pub(crate) fn guarded(self, threads: usize) -> Result<Self> {
         Ok(Self { claim: Claim::new((threads + 1) * THREAD_RESERVE)?, ..self })
     }
 

@@ -60,11 +60,10 @@ def _refits(fit: Fit, control: Settings) -> Iterator[tuple[Integers, _core.Tree]
     # Sparse rows have lists so long that sharing them would gain little.
     is_wide = points.shape[1] >= _COLUMNS_TO_SHARE_A_SEARCH and not is_sparse(points)
     if fit.method == "chameleon" and is_wide and fit.tree.n_leaves > 100:
-        lists = _search(fit, n_neighbors or _core.default_neighbors(rule), control)
+        lists = _search(fit, _core.Params(rule, n_neighbors).most_neighbors, control)
         metric, exact = _checks.PRECOMPUTED, True
     if rule[0] == "adaptive" and rule[1]:
         rule = (rule[0], round(KEPT_SHARE * rule[1]))
-    parameters = rule, n_neighbors, max_part_fraction, exact, control
     for seed in range(REFITS):
         rows = np.sort(shuffled(fit.tree, seed)[: round(KEPT_SHARE * fit.n_rows)])
         if rule[0] == "priority":
@@ -72,7 +71,8 @@ def _refits(fit: Fit, control: Settings) -> Iterator[tuple[Integers, _core.Tree]
         else:
             data = points[rows] if lists is None else _among(lists, rows)
             weights = None if fit.weights is None else fit.weights[rows]
-            yield rows, _core.chameleon(data, weights, metric, None, *parameters)["tree"]
+            params = _core.Params(rule, n_neighbors, max_part_fraction, exact)
+            yield rows, _core.chameleon(data, weights, metric, None, params, control)["tree"]
 
 
 def _search(fit: Fit, k: int, control: Settings) -> AmongDistinct:
