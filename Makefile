@@ -16,7 +16,7 @@ demo: $(VENV)/.built
 	$(BIN)/graftwood demo
 
 test: $(VENV)/.built $(VENV)/.tools
-	cargo test --locked
+	cargo test --locked --features ndarray
 	$(BIN)/pytest -ra --numprocesses logical --maxprocesses 4 --dist loadfile
 
 # The Rust tests, label hashes included, on an emulated 64-bit Arm processor. This one needs
@@ -24,7 +24,7 @@ test: $(VENV)/.built $(VENV)/.tools
 test-arm:
 	CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc \
 	CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER="qemu-aarch64 -L /usr/aarch64-linux-gnu" \
-	cargo test --locked --target aarch64-unknown-linux-gnu
+	cargo test --locked --features ndarray --target aarch64-unknown-linux-gnu
 
 # After a change that is meant to alter results.
 hashes: $(VENV)/.built $(VENV)/.tools
@@ -32,8 +32,8 @@ hashes: $(VENV)/.built $(VENV)/.tools
 
 lint: $(VENV)/.tools
 	cargo fmt --check
-	$(ACTIVATE) cargo clippy --locked --all-targets --features python -- -D warnings
-	RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps
+	$(ACTIVATE) cargo clippy --locked --all-targets --all-features -- -D warnings
+	RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps --features ndarray
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy

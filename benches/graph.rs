@@ -1,5 +1,6 @@
 //! The graph kernels and the published rules, on one thread: `cargo bench --bench graph`.
 
+use std::collections::BTreeMap;
 use std::hint::black_box;
 use std::time::Duration;
 
@@ -25,17 +26,18 @@ macro_rules! time {
 /// A uniform cube. With few columns its cuts are thin, and with many most vertices lie on them.
 fn cube(criterion: &mut Criterion, columns: usize) -> Result<()> {
     let (run, mut random) = (&Run::default(), Random::new(0));
-    let values: Vec<f64> = (0..ROWS * columns).map(|_| random.unit()).collect();
-    let objects =
-        Objects::points(Matrix::new(values.as_slice(), columns)?, Metric::Euclidean, run)?;
-    let lists = neighbors::all(&objects, N_NEIGHBORS, Search::Exact, run)?;
-    let onward = |vertex: u32| {
-        let (others, distances) = lists.of(vertex as usize);
-        let edges =
-            others.iter().zip(distances).map(move |(&to, d)| (vertex, to, d.recip() as f32));
-        edges.filter(|&(from, to, _)| from < to || !lists.of(to as usize).0.contains(&from))
-    };
-    let graph = Graph::from_edges(ROWS, &Vec::from_iter((0..ROWS as u32).flat_map(onward)), run)?;
+    let mut rows = Vec::from_iter((0..ROWS).map(|_| vec![0.0; columns]));
+    rows.iter_mut().flatten().for_each(|value| *value = random.unit());
+    // In this order neighbours lie near each other, as they do in a fit's graph.
+    rows.sort_by(|a, b| a[0].total_cmp(&b[0]));
+    let objects = Objects::points(Matrix::new(rows.concat(), columns)?, Metric::Euclidean, run)?;
+    let found = neighbors::knn(&objects, N_NEIGHBORS, Search::Exact, run)?;
+    let pairs = found.indices.iter().zip(found.distances).enumerate().map(|(at, (&to, d))| {
+        let (from, to) = ((at / N_NEIGHBORS) as u32, to as u32);
+        ((from.min(to), from.max(to)), d.recip() as f32)
+    });
+    let edges = BTreeMap::from_iter(pairs).into_iter().map(|((a, b), weight)| (a, b, weight));
+    let graph = Graph::from_edges(ROWS, &Vec::from_iter(edges), run)?;
     let levels = Multilevel::new(&graph, run)?;
     let first_half: Vec<u32> = (0..ROWS as u32 / 2).collect();
 

@@ -37,9 +37,7 @@ fn objects<'a>(matrix: Matrix<'a>, run: &Run) -> graftwood::Result<Objects<'a>> 
 }
 
 fn kernels(criterion: &mut Criterion) {
-    time(criterion, "ranks", &[(1_000_000, 2)], |x, run| {
-        objects(x, run).map(|o| o.distinct().len())
-    });
+    time(criterion, "ranks", &[(1_000_000, 2)], |x, run| objects(x, run).map(drop));
     time(criterion, "distance_matrix", &[(4000, 2), (4000, 128)], |x, run| {
         distance::condensed_distances(x, Metric::Euclidean, run)
     });

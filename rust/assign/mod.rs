@@ -8,7 +8,6 @@ mod medoids;
 mod new_rows;
 mod noise;
 
-pub use labels::{Label, NOISE};
 pub use medoids::{densest_rows, medoids};
 pub use new_rows::{Nearest, membership, predict};
 pub use noise::mask_noise;

@@ -7,11 +7,36 @@ use rayon::prelude::*;
 
 use super::labels::{Label, NOISE, check_rows, count_clusters};
 use crate::Result;
+use crate::distance::Objects;
 use crate::error::ensure;
-use crate::neighbors::Neighbors;
+use crate::hierarchy::Cut;
+use crate::neighbors::knn_of_queries;
+use crate::points::Coordinates;
 use crate::runtime::{Run, memory};
 
-/// Each new row's `k` nearest training rows, laid out as in [`Neighbors`].
+impl Cut {
+    /// Gives each new row the label of the nearest of the `objects` that were clustered.
+    ///
+    /// Each call indexes the objects. To keep the index, use a
+    /// [`Searcher`](crate::neighbors::Searcher), and look up the labels of the rows that it finds.
+    ///
+    /// # Errors
+    /// If there is not one object for each label, or [`Searcher::nearest`] would refuse the rows.
+    ///
+    /// [`Searcher::nearest`]: crate::neighbors::Searcher::nearest
+    pub fn predict<'q>(
+        &self,
+        objects: &Objects,
+        rows: impl Into<Coordinates<'q>>,
+        run: &Run,
+    ) -> Result<Vec<u32>> {
+        check_rows(&self.labels, objects.distinct().n_rows())?;
+        let nearest = knn_of_queries(objects, rows, 1, run)?.indices;
+        Ok(nearest.iter().map(|&row| self.labels[row as usize]).collect())
+    }
+}
+
+/// Each new row's `k` nearest training rows, laid out as in [`Neighbors`](crate::neighbors::Neighbors).
 #[derive(Debug, Clone, Copy)]
 pub struct Nearest<'a> {
     /// The length of each list.
@@ -20,12 +45,6 @@ pub struct Nearest<'a> {
     pub indices: &'a [i64],
     /// The distance to each of those rows.
     pub distances: &'a [f64],
-}
-
-impl<'a> From<&'a Neighbors> for Nearest<'a> {
-    fn from(found: &'a Neighbors) -> Self {
-        Self { k: found.k, indices: &found.indices, distances: &found.distances }
-    }
 }
 
 impl Nearest<'_> {

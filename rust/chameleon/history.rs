@@ -13,7 +13,7 @@ pub struct Verdict {
 
 impl Verdict {
     /// For two clusters with no edge between them.
-    pub const UNCONNECTED: Self =
+    pub(crate) const UNCONNECTED: Self =
         Self { log_score: f64::NEG_INFINITY, interconnectivity: 0.0, closeness: 0.0 };
 
     /// The score itself, which is finite. Higher scores merge sooner.

@@ -3,19 +3,6 @@
 //!
 //! Join each object to its nearest neighbours, cut that graph into many small parts, and merge
 //! the parts again, judging each join against the inner structure of its two clusters.
-//!
-//! ```
-//! use graftwood::chameleon::{self, Params, Rule};
-//! use graftwood::distance::{Metric, Objects};
-//! use graftwood::{points::Matrix, runtime::Run};
-//!
-//! let line: Vec<f64> = (0..40).chain(100..120).map(f64::from).collect();
-//! let run = Run::default();
-//! let objects = Objects::points(Matrix::new(line.as_slice(), 1)?, Metric::Euclidean, &run)?;
-//! let fit = chameleon::cluster(&objects, &Params::new(Rule::product(2.0)?), &run)?;
-//! assert_eq!(fit.tree.cut(2)?.sizes, [40, 20]);
-//! # Ok::<(), graftwood::Error>(())
-//! ```
 
 mod adaptive;
 mod clusters;
@@ -33,7 +20,7 @@ mod tuning;
 use std::borrow::Cow;
 
 pub use self::history::Verdict;
-pub use self::outliers::NOISE_SCORE;
+pub(crate) use self::outliers::NOISE_SCORE;
 pub use self::params::{Params, Rule};
 
 use self::outliers::Ranges;
@@ -44,6 +31,7 @@ use crate::Result;
 use crate::distance::Objects;
 use crate::hierarchy::MergeTree;
 use crate::neighbors::{self, NeighborLists};
+use crate::points::Coordinates;
 use crate::runtime::Run;
 
 /// What CHAMELEON finds.
@@ -53,7 +41,7 @@ pub struct Fit {
     pub tree: MergeTree,
     /// The level that the rule itself would choose.
     pub n_clusters: usize,
-    /// That level, then a coarser and a finer one, with their scores.
+    /// That level, then up to two others, with their scores.
     pub suggested_cuts: Vec<(usize, f64)>,
     /// How the rule judged the last merges of the tree, in merge order.
     pub verdicts: Vec<Verdict>,
@@ -67,7 +55,46 @@ pub struct Fit {
     pub exact: bool,
 }
 
-/// Builds the whole merge tree of the objects.
+impl Fit {
+    /// Each row's cluster at the level `n_clusters`, from 0 for the largest. Noise is not marked.
+    ///
+    /// # Errors
+    /// If `n_clusters` was changed to one that [`MergeTree::cut`] refuses.
+    pub fn labels(&self) -> Result<Vec<u32>> {
+        Ok(self.tree.cut(self.n_clusters)?.labels)
+    }
+
+    /// The clusters of new rows at that level. `objects` are those that were fitted.
+    ///
+    /// # Errors
+    /// As for [`Cut::predict`](crate::hierarchy::Cut::predict).
+    pub fn predict<'q>(
+        &self,
+        objects: &Objects,
+        rows: impl Into<Coordinates<'q>>,
+        run: &Run,
+    ) -> Result<Vec<u32>> {
+        self.tree.cut(self.n_clusters)?.predict(objects, rows, run)
+    }
+}
+
+/// Builds the whole merge tree of the objects, and chooses a level of it.
+///
+/// ```
+/// use graftwood::chameleon::{self, Params, Rule};
+/// use graftwood::distance::{Metric, Objects};
+/// use graftwood::{points::Matrix, runtime::Run};
+///
+/// let line: Vec<f64> = (0..40).chain(100..120).map(f64::from).collect();
+/// let run = Run::default();
+/// let objects = Objects::points(Matrix::new(line.as_slice(), 1)?, Metric::Euclidean, &run)?;
+/// let fit = chameleon::cluster(&objects, &Params::new(Rule::product(2.0)?), &run)?;
+/// assert_eq!(fit.tree.cut(2)?.sizes, [40, 20]);
+/// # Ok::<(), graftwood::Error>(())
+/// ```
+///
+/// # Errors
+/// If the objects are a neighbour graph whose lists hold little but copies of repeated rows.
 pub fn cluster(objects: &Objects, params: &Params, run: &Run) -> Result<Fit> {
     let params = &params.suited_to(objects);
     let lists = search(objects, params, run)?;

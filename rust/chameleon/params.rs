@@ -41,18 +41,27 @@ impl Default for Rule {
 
 impl Rule {
     /// The default rule. Groups of fewer rows than `min_cluster_size` never use up a cluster.
+    ///
+    /// # Errors
+    /// If `min_cluster_size` is 0.
     pub fn adaptive(min_cluster_size: Option<usize>) -> Result<Self> {
         require_count("min_cluster_size", min_cluster_size)?;
         Ok(Self(Kind::Adaptive { min_cluster_size }))
     }
 
     /// The paper's rule that merges the pair with the largest `RI * RC ** alpha`.
+    ///
+    /// # Errors
+    /// Unless `alpha` is finite and at least 0.
     pub fn product(alpha: f64) -> Result<Self> {
         require_amount("alpha", alpha)?;
         Ok(Self(Kind::Product { alpha }))
     }
 
     /// The paper's rule that merges pairs whose RI and RC both reach a threshold.
+    ///
+    /// # Errors
+    /// Unless both are finite and at least 0.
     pub fn thresholds(interconnectivity: f64, closeness: f64) -> Result<Self> {
         require_amount("interconnectivity", interconnectivity)?;
         require_amount("closeness", closeness)?;
@@ -90,12 +99,18 @@ impl Params {
     }
 
     /// Sets how many neighbours each object is joined to. Fewer are used if there are no more.
+    ///
+    /// # Errors
+    /// If it is 0.
     pub fn with_n_neighbors(self, n_neighbors: Option<usize>) -> Result<Self> {
         require_count("n_neighbors", n_neighbors)?;
         Ok(Self { n_neighbors, ..self })
     }
 
     /// Sets the largest part, as a fraction of the distinct objects.
+    ///
+    /// # Errors
+    /// Unless it is above 0 and at most 1.
     pub fn with_max_part_fraction(self, max_part_fraction: Option<f64>) -> Result<Self> {
         let fraction = max_part_fraction.unwrap_or(1.0);
         let is_share = fraction > 0.0 && fraction <= 1.0;
@@ -109,7 +124,7 @@ impl Params {
     }
 
     /// How many neighbours to find for each of this many distinct rows of so many columns.
-    pub fn n_neighbors(&self, n_distinct: usize, columns: usize) -> usize {
+    pub(crate) fn n_neighbors(&self, n_distinct: usize, columns: usize) -> usize {
         self.n_neighbors.unwrap_or(match self.rule.0 {
             Kind::Adaptive { .. } => {
                 adaptive::n_neighbors(n_distinct, columns as f64, &self.tuning)

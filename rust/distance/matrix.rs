@@ -23,6 +23,7 @@ const BAND: usize = 4 * SOURCES;
 const MIRROR_WIDTH: usize = 24;
 
 /// The distances between all pairs `i < j` of rows, by `i` and then `j`, as SciPy's `pdist` has them.
+#[doc(hidden)]
 pub fn condensed_distances<'a>(
     x: impl Into<Coordinates<'a>>,
     metric: Metric,
@@ -39,6 +40,7 @@ pub fn condensed_distances<'a>(
 }
 
 /// The distances between all pairs of rows, row by row.
+#[doc(hidden)]
 pub fn square_distances<'a>(
     x: impl Into<Coordinates<'a>>,
     metric: Metric,
@@ -60,6 +62,7 @@ pub fn square_distances<'a>(
 }
 
 /// The distances from each row of `x` to each row of `y`, as SciPy's `cdist` has them.
+#[doc(hidden)]
 pub fn cross_distances<'a, C: Into<Coordinates<'a>>>(
     x: C,
     y: C,

@@ -12,7 +12,7 @@ use crate::points::{Cells, Coordinates, Matrix, Rows};
 use crate::runtime::{Run, memory_capacity};
 use crate::{Error, Result};
 
-/// How far apart two rows are.
+/// How far apart two rows are. [`str::parse`] takes the names in lower case.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
 pub enum Metric {
     /// The straight-line distance.
@@ -34,7 +34,7 @@ pub enum Metric {
 
 impl Metric {
     /// Every metric, with the name that [`str::parse`] knows it by.
-    pub const NAMED: [(&str, Self); 7] = [
+    pub(crate) const NAMED: [(&str, Self); 7] = [
         ("euclidean", Self::Euclidean),
         ("cosine", Self::Cosine),
         ("manhattan", Self::Manhattan),

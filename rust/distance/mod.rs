@@ -15,7 +15,7 @@ mod sparse;
 mod table;
 mod targets;
 
-pub use graph::NeighborGraph;
+pub(crate) use graph::NeighborGraph;
 pub use matrix::{condensed_distances, cross_distances, square_distances};
 pub use metric::Metric;
 pub use objects::Objects;

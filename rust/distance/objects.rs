@@ -73,6 +73,19 @@ impl Space<'_> {
 }
 
 /// Checked objects with their distances, and which of them are identical.
+///
+/// ```
+/// # use graftwood::*;
+/// let run = Run::default();
+/// let points = Objects::points(Matrix::new(vec![0.0, 0.0, 3.0, 4.0], 2)?, Metric::Euclidean, &run)?;
+/// let square = Objects::square(Matrix::new(vec![0.0, 5.0, 5.0, 0.0], 2)?, &run)?;
+/// let condensed = Objects::condensed(vec![5.0], &run)?.weighted(Some(vec![1.0, 2.0]))?;
+/// assert!([points, square, condensed].iter().all(|both| both.distance(0, 1) == Some(5.0)));
+///
+/// let graph = Objects::graph(&[0, 1, 2], &[1, 0], &[5.0, 5.0], &run)?;
+/// assert_eq!(spanning::mst(&graph, Default::default(), &run)?.weights, [5.0]);
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Debug, Clone)]
 pub struct Objects<'a> {
     pub(crate) space: Space<'a>,
@@ -83,7 +96,11 @@ pub struct Objects<'a> {
 }
 
 impl<'a> Objects<'a> {
-    /// The rows of `matrix`, under `metric`.
+    /// The rows of a [`Matrix`] or a [`SparseMatrix`](crate::SparseMatrix), under `metric`.
+    ///
+    /// # Errors
+    /// If there are no rows, a value is not finite or out of range, or the metric can't take the
+    /// rows: cosine takes no row of zeros, and only some metrics take sparse rows.
     pub fn points(matrix: impl Into<Coordinates<'a>>, metric: Metric, run: &Run) -> Result<Self> {
         let matrix = matrix.into();
         run.phase("checking", 1);
@@ -93,21 +110,36 @@ impl<'a> Objects<'a> {
     }
 
     /// Objects known by a square matrix of distances.
+    ///
+    /// # Errors
+    /// Unless it is symmetric, finite and not negative, with a zero diagonal, all up to rounding.
     pub fn square(distances: Matrix<'a>, run: &Run) -> Result<Self> {
         run.phase("checking", 1);
         Self::new(Space::Table(Table::square(distances, run)?), None, run)
     }
 
     /// Objects known by the upper triangle of a matrix of distances, row by row.
+    ///
+    /// # Errors
+    /// Unless there are n(n - 1) / 2 distances, finite and not negative.
     pub fn condensed(distances: impl Into<Values<'a>>, run: &Run) -> Result<Self> {
         run.phase("checking", 1);
         Self::new(Space::Table(Table::condensed(distances.into(), run)?), None, run)
     }
 
-    /// Objects known by their neighbours. Entries that list a row itself are ignored.
-    pub fn graph(graph: NeighborGraph<'a>, run: &Run) -> Result<Self> {
-        let (rows, columns) = (graph.rows(), graph.columns());
-        ensure!(rows == columns, "a neighbour graph must be square, not {rows} x {columns}");
+    /// Objects known by their neighbours: row `i` lists the entries `offsets[i]..offsets[i + 1]`,
+    /// in any order. Entries that list a row itself are ignored.
+    ///
+    /// # Errors
+    /// If the arrays do not fit together, or a distance is negative or not finite.
+    pub fn graph(
+        offsets: &'a [i64],
+        indices: &'a [i64],
+        distances: &'a [f64],
+        run: &Run,
+    ) -> Result<Self> {
+        let rows = offsets.len().saturating_sub(1);
+        let graph = NeighborGraph::new(offsets, indices, distances, rows)?;
         run.reserve_for_rows(rows)?;
         Self::new(Space::Graph(graph), None, run)
     }
@@ -124,9 +156,10 @@ impl<'a> Objects<'a> {
         Ok(Self { space, distinct, shape, weights: None })
     }
 
-    /// Lets each row count as `weights` rows, in CHAMELEON and in medoids.
+    /// Lets each row count as `weights` rows, in CHAMELEON and in the numbering of its clusters.
     ///
-    /// A row may weigh 0 only if a copy of it does not. Leave the others out.
+    /// # Errors
+    /// Unless each row has a weight from 0 to 1e100. It may be 0 only if that of a copy is not.
     pub fn weighted(self, weights: Option<Vec<f64>>) -> Result<Self> {
         let Some(weights) = weights else { return Ok(self) };
         let objects = Self { weights: Some(Weights::new(weights, self.space.len())?), ..self };
@@ -138,7 +171,7 @@ impl<'a> Objects<'a> {
     }
 
     /// Those that were given to [`Self::weighted`].
-    pub fn weights(&self) -> Option<&Weights> {
+    pub(crate) fn weights(&self) -> Option<&Weights> {
         self.weights.as_ref()
     }
 
@@ -152,12 +185,12 @@ impl<'a> Objects<'a> {
     }
 
     /// The distinct objects, by rank.
-    pub fn distinct(&self) -> &Distinct {
+    pub(crate) fn distinct(&self) -> &Distinct {
         &self.distinct
     }
 
     /// False for given distances.
-    pub fn has_coordinates(&self) -> bool {
+    pub(crate) fn has_coordinates(&self) -> bool {
         self.shape.is_some()
     }
 

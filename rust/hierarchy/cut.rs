@@ -29,6 +29,9 @@ pub fn check_n_clusters(n_clusters: usize, n_distinct: usize) -> Result<()> {
 
 impl MergeTree {
     /// The clusters that exist when `n_clusters` are left.
+    ///
+    /// # Errors
+    /// Unless `n_clusters` is from 1 to the number of distinct objects.
     pub fn cut(&self, n_clusters: usize) -> Result<Cut> {
         check_n_clusters(n_clusters, self.n_leaves())?;
         let merges_made = (self.n_leaves() - n_clusters) as u32;

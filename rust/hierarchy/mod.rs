@@ -6,5 +6,6 @@ mod renumber;
 mod single_linkage;
 mod tree;
 
-pub use cut::{Cut, check_n_clusters};
+pub use cut::Cut;
+pub(crate) use cut::check_n_clusters;
 pub use tree::MergeTree;

@@ -7,7 +7,7 @@ use crate::points::DisjointSets;
 
 impl MergeTree {
     /// Merges along `edges`, which join pairs of rows, shortest first. `leaves` has each row's leaf.
-    pub fn single_linkage(leaves: Vec<u32>, edges: &[[u32; 2]]) -> Result<Self> {
+    pub(crate) fn single_linkage(leaves: Vec<u32>, edges: &[[u32; 2]]) -> Result<Self> {
         let rows = leaves.len();
         let is_known = |&number: &u32| (number as usize) < rows;
         ensure!(

@@ -42,14 +42,17 @@ impl MergeTree {
         tree
     }
 
-    /// Rebuilds a tree from its three arrays, which are checked.
+    /// Rebuilds a tree from its three arrays.
+    ///
+    /// # Errors
+    /// If they describe no tree.
     pub fn from_arrays(leaves: Vec<u32>, parents: Vec<u32>, steps: Vec<u32>) -> Result<Self> {
         let tree = Self { leaves, parents, steps, masses: None };
         tree.check().map(|()| tree)
     }
 
     /// Makes cuts number their clusters by weight, and not by their number of rows.
-    pub fn weighted(self, weights: Option<&Weights>) -> Self {
+    pub(crate) fn weighted(self, weights: Option<&Weights>) -> Self {
         let leaf = |row: usize| self.leaves.get(row).map(|&leaf| leaf as usize);
         Self { masses: weights.map(|weights| weights.totals(self.n_leaves(), leaf)), ..self }
     }

@@ -10,7 +10,7 @@ use crate::error::{ensure, require_count};
 use crate::points::{Coordinates, Distinct};
 use crate::runtime::{Run, memory, tasks};
 
-/// The `k` nearest rows to each query, nearest first. Ties go by rank, and copies by row number.
+/// The `k` nearest rows to each query, nearest first. Ties go by the rows' values, and copies by number.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Neighbors {
     /// The number of neighbours of each query.
@@ -22,7 +22,7 @@ pub struct Neighbors {
     /// Whether no neighbour can have been missed.
     pub exact: bool,
     /// From [`knn`] of points or a table, if some rows are identical and some are not.
-    pub among_distinct: Option<AmongDistinct>,
+    pub(crate) among_distinct: Option<AmongDistinct>,
 }
 
 /// The neighbours among the distinct objects. Clustering needs these, since a row's own list may
@@ -48,6 +48,17 @@ impl Neighbors {
 }
 
 /// The `k` nearest other rows to each row.
+///
+/// ```
+/// # use graftwood::*;
+/// # let run = Run::default();
+/// let objects = Objects::points(Matrix::new(vec![0.0, 1.0, 3.0], 1)?, Metric::Euclidean, &run)?;
+/// assert_eq!(neighbors::knn(&objects, 1, Search::Exact, &run)?.indices, [1, 0, 1]);
+/// # Ok::<(), Error>(())
+/// ```
+///
+/// # Errors
+/// If `k` is 0, or a row has fewer than `k` others.
 pub fn knn(objects: &Objects, k: usize, search: Search, run: &Run) -> Result<Neighbors> {
     let distinct = objects.interchangeable();
     let n = distinct.n_rows();
@@ -106,6 +117,15 @@ pub fn knn_of_queries<'q>(
 }
 
 /// Objects with their index, for one lot of queries after another.
+///
+/// ```
+/// # use graftwood::*;
+/// # let run = Run::default();
+/// let objects = Objects::points(Matrix::new(vec![0.0, 1.0, 3.0], 1)?, Metric::Euclidean, &run)?;
+/// let searcher = neighbors::Searcher::new(&objects, 2, &run)?;
+/// assert_eq!(searcher.nearest(Matrix::new(vec![2.5], 1)?, 2, &run)?.indices, [2, 1]);
+/// # Ok::<(), Error>(())
+/// ```
 pub struct Searcher<'a> {
     objects: &'a Objects<'a>,
     index: Index<'a>,
@@ -115,6 +135,9 @@ pub struct Searcher<'a> {
 
 impl<'a> Searcher<'a> {
     /// Builds the index that is fastest for about `k` neighbours. It serves any number.
+    ///
+    /// # Errors
+    /// Only those of any call.
     pub fn new(objects: &'a Objects<'a>, k: usize, run: &Run) -> Result<Self> {
         let distinct = objects.distinct();
         let index =
@@ -129,6 +152,9 @@ impl<'a> Searcher<'a> {
 
     /// Lets queries miss neighbours, if `search` would let the objects themselves. An object that
     /// is asked for still finds itself.
+    ///
+    /// # Errors
+    /// Only those of any call.
     pub fn allowing(mut self, search: Search, run: &Run) -> Result<Self> {
         let (space, distinct) = (&self.objects.space, self.objects.distinct());
         if search != Search::Exact
@@ -141,7 +167,11 @@ impl<'a> Searcher<'a> {
         Ok(self)
     }
 
-    /// What [`knn_of_queries`] returns, unless [`Self::allowing`] says otherwise.
+    /// The `k` nearest objects to each row of `queries`: exact, unless [`Self::allowing`] was called.
+    ///
+    /// # Errors
+    /// If `k` is 0 or more than the objects, if those are not points, or if the queries differ from
+    /// them in form or fail the checks of [`Objects::points`].
     pub fn nearest<'q>(
         &self,
         queries: impl Into<Coordinates<'q>>,

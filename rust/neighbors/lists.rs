@@ -83,11 +83,6 @@ impl NeighborLists {
         self.ranks.len()
     }
 
-    /// Whether there are no vertices.
-    pub fn is_empty(&self) -> bool {
-        self.ranks.is_empty()
-    }
-
     /// The length of a list. Only a given graph can have shorter ones.
     pub fn k(&self) -> usize {
         self.k

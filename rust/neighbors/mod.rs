@@ -17,11 +17,12 @@ mod sparse;
 mod tiles;
 mod tracker;
 
-pub use given::{nearest_in_graph, nearest_in_table};
+pub(crate) use given::{nearest_in_graph, nearest_in_table};
 pub(crate) use index::Index;
 pub use index::Search;
-pub use knn::{AmongDistinct, Neighbors, Searcher, knn, knn_of_queries};
-pub use lists::{NeighborLists, all};
+pub(crate) use knn::knn_of_queries;
+pub use knn::{Neighbors, Searcher, knn};
+pub(crate) use lists::{NeighborLists, all};
 pub(crate) use neighbor::Neighbor;
 use neighbor::vertex_of_rank;
 pub(crate) use outsiders::Components;

@@ -68,11 +68,6 @@ impl Distinct {
         self.starts.as_ref().map_or(self.rows.len(), |starts| starts.len() - 1)
     }
 
-    /// Whether there are no rows.
-    pub fn is_empty(&self) -> bool {
-        self.rows.is_empty()
-    }
-
     /// The number of rows, copies included.
     pub fn n_rows(&self) -> usize {
         self.rows.len()

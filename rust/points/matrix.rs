@@ -20,9 +20,7 @@ const CHECK_CHUNK: usize = 1 << 16;
 /// Numbers in single or double precision. Made with `into()` from a slice or a vector.
 #[derive(Debug, Clone)]
 pub enum Values<'a> {
-    /// Single precision.
     F32(Cow<'a, [f32]>),
-    /// Double precision.
     F64(Cow<'a, [f64]>),
 }
 
@@ -104,7 +102,10 @@ pub struct Matrix<'a> {
 }
 
 impl<'a> Matrix<'a> {
-    /// Reads `values` as rows of `columns` numbers each.
+    /// Reads a slice or a vector of `f32` or `f64` as rows of `columns` numbers each.
+    ///
+    /// # Errors
+    /// If there are no columns, the last row is incomplete, or there are 2^31 rows or more.
     pub fn new(values: impl Into<Values<'a>>, columns: usize) -> Result<Self> {
         let values = values.into();
         let len = values.len();
@@ -131,10 +132,33 @@ impl<'a> Matrix<'a> {
         self.values.get(row * self.columns + column)
     }
 
-    /// One row in double precision. `scratch` must have room for it.
+    /// One row in double precision. `scratch` must be long enough.
     #[inline(always)]
     pub(crate) fn row<'s>(&'s self, row: usize, scratch: &'s mut [f64]) -> &'s [f64] {
         self.values.widen(row * self.columns..(row + 1) * self.columns, scratch)
+    }
+}
+
+/// Borrows an array in standard layout, and copies any other.
+///
+/// ```
+/// let array = ndarray::array![[1.0, 2.0, 3.0], [4.0, 5.0, 6.0]];
+/// assert_eq!(graftwood::Matrix::try_from(array.view())?.get(0, 1), 2.0);
+/// assert_eq!(graftwood::Matrix::try_from(array.t())?.get(0, 1), 4.0);
+/// # Ok::<(), graftwood::Error>(())
+/// ```
+#[cfg(feature = "ndarray")]
+impl<'a, T: Copy> TryFrom<ndarray::ArrayView2<'a, T>> for Matrix<'a>
+where
+    Values<'a>: From<&'a [T]> + From<Vec<T>>,
+{
+    type Error = crate::Error;
+
+    fn try_from(array: ndarray::ArrayView2<'a, T>) -> Result<Self> {
+        match array.to_slice() {
+            Some(values) => Self::new(values, array.ncols()),
+            None => Self::new(Vec::from_iter(array.iter().copied()), array.ncols()),
+        }
     }
 }
 

@@ -11,13 +11,13 @@ mod sparse;
 mod unit_scale;
 mod weights;
 
-pub use coordinates::Coordinates;
+pub(crate) use coordinates::Coordinates;
 pub(crate) use disjoint_sets::DisjointSets;
-pub use distinct::{Distinct, Rank};
-pub(crate) use matrix::with_values;
-pub use matrix::{MAX_ROWS, Matrix, Values};
+pub(crate) use distinct::{Distinct, Rank};
+pub use matrix::Matrix;
+pub(crate) use matrix::{MAX_ROWS, Values, with_values};
 pub(crate) use range::Cells;
 pub(crate) use rows::Rows;
 pub use sparse::SparseMatrix;
 pub(crate) use sparse::SparseRow;
-pub use weights::Weights;
+pub(crate) use weights::Weights;

@@ -27,6 +27,17 @@ pub struct SparseMatrix {
 
 impl SparseMatrix {
     /// Row `i` has the entries `offsets[i]..offsets[i + 1]`, with rising indices below `columns`.
+    ///
+    /// ```
+    /// # use graftwood::*;
+    /// let matrix = SparseMatrix::new(&[0, 1, 3], &[2, 0, 2], vec![1.0, 4.0, 2.0], 3)?;
+    /// let objects = Objects::points(matrix, Metric::Manhattan, &Run::default())?;
+    /// assert_eq!(objects.distance(0, 1), Some(5.0));
+    /// # Ok::<(), Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the arrays do not describe such rows.
     pub fn new<'a, I: Copy + Into<i64>>(
         offsets: &[I],
         indices: &[I],

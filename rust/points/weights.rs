@@ -13,7 +13,7 @@ pub struct Weights {
 }
 
 impl Weights {
-    /// The most that one row may weigh, which leaves room for any sum.
+    /// The most that one row may weigh, which keeps any sum finite.
     pub const MAX: f64 = 1e100;
 
     /// Checks a weight for each of `n_rows` rows.
@@ -27,11 +27,6 @@ impl Weights {
             );
         }
         Ok(Self { rising: order_by(n_rows, |row| values[row], |row| row), values })
-    }
-
-    /// The weight of each row.
-    pub fn values(&self) -> &[f64] {
-        &self.values
     }
 
     /// The weight of each of `len` groups. A row may be in none.

@@ -17,7 +17,8 @@ use crate::spanning::{Edge, SpanningTree};
 pub struct Alpha(f64);
 
 impl Alpha {
-    /// Takes a weight strictly between 0 and 1.
+    /// # Errors
+    /// Unless `alpha` is above 0 and below 1.
     pub fn new(alpha: f64) -> Result<Self> {
         ensure!(alpha > 0.0 && alpha < 1.0, "alpha is {alpha:?}, but must be above 0 and below 1");
         Ok(Self(alpha))

@@ -30,6 +30,7 @@ pub struct Rounds {
     rows: Option<Vec<u32>>,
 }
 
+#[doc(hidden)]
 impl Rounds {
     /// Starts with one node per row of Euclidean points.
     pub fn new(objects: &Objects, n_clusters: usize, alpha: Alpha) -> Result<Self> {

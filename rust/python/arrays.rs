@@ -6,7 +6,7 @@ use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
 
 use crate::Result;
-use crate::distance::{Metric, NeighborGraph, Objects};
+use crate::distance::{Metric, Objects};
 use crate::neighbors::Search;
 use crate::points::{Coordinates, Matrix, SparseMatrix, Values, Weights};
 use crate::runtime::Run;
@@ -163,8 +163,7 @@ impl<'a> Input<'a> {
             Self::Table(matrix) => Objects::square(matrix, run),
             Self::Condensed(values) => Objects::condensed(values, run),
             Self::Graph(offsets, indices, distances) => {
-                let rows = offsets.len().saturating_sub(1);
-                Objects::graph(NeighborGraph::new(offsets, indices, distances, rows)?, run)
+                Objects::graph(offsets, indices, distances, run)
             }
         }
     }

@@ -10,8 +10,10 @@ pub(crate) mod simd;
 pub(crate) mod sort;
 pub(crate) mod tasks;
 
-pub use capacity::memory_capacity;
+pub(crate) use capacity::memory_capacity;
 pub use pages::HugePages;
+#[doc(hidden)]
 pub use random::Random;
 pub use run::Run;
+#[doc(hidden)]
 pub use simd::instruction_set;

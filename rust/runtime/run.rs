@@ -12,6 +12,14 @@ const ROW_RESERVE: usize = 96;
 type PhaseObserver = Box<dyn Fn(&'static str) + Send + Sync>;
 
 /// Cancellation and progress of one call. `Run::default()` suits a caller who needs neither.
+///
+/// ```
+/// # use graftwood::*;
+/// let run = Run::observed(|phase| eprintln!("{phase}"));
+/// run.cancel();
+/// assert_eq!(scores::compare(&[0, 1], &[1, 0], &run), Err(Error::Cancelled));
+/// # Ok::<(), Error>(())
+/// ```
 #[derive(Default)]
 pub struct Run {
     cancelled: AtomicBool,
@@ -49,7 +57,7 @@ impl Run {
     }
 
     /// Fails once the run is cancelled, or out of memory. Long loops call this every few milliseconds.
-    pub fn check(&self) -> Result<()> {
+    pub(crate) fn check(&self) -> Result<()> {
         if self.cancelled.load(Relaxed) {
             return Err(Error::Cancelled);
         }
@@ -57,7 +65,7 @@ impl Run {
     }
 
     /// Starts a phase of `total` steps.
-    pub fn phase(&self, name: &'static str, total: usize) {
+    pub(crate) fn phase(&self, name: &'static str, total: usize) {
         self.done.store(0, Relaxed);
         self.total.store(total, Relaxed);
         if let Some(observer) = &self.observer {
@@ -66,7 +74,7 @@ impl Run {
     }
 
     /// Counts `steps` of the current phase as done.
-    pub fn advance(&self, steps: usize) {
+    pub(crate) fn advance(&self, steps: usize) {
         self.done.fetch_add(steps, Relaxed);
     }
 

@@ -32,6 +32,9 @@ pub struct Comparison {
 /// assert_eq!((found.accuracy, found.rand), (0.75, 0.5));
 /// # Ok::<(), graftwood::Error>(())
 /// ```
+///
+/// # Errors
+/// If the labellings differ in length, or are empty.
 pub fn compare<L: Copy + Into<i64>>(truth: &[L], labels: &[L], run: &Run) -> Result<Comparison> {
     let n = truth.len();
     ensure!(n == labels.len(), "truth has {n} rows, but labels has {}", labels.len());

@@ -62,6 +62,18 @@ pub struct SpanningTree {
 }
 
 /// The minimum spanning tree of the rows. Copies hang from the first of them by edges of length 0.
+///
+/// ```
+/// # use graftwood::*;
+/// # let run = Run::default();
+/// let objects = Objects::points(Matrix::new(vec![0.0, 1.0, 3.0], 1)?, Metric::Euclidean, &run)?;
+/// let tree = spanning::mst(&objects, spanning::Algorithm::Auto, &run)?;
+/// assert_eq!((tree.edges, tree.weights), (vec![[0, 1], [1, 2]], vec![1.0, 2.0]));
+/// # Ok::<(), Error>(())
+/// ```
+///
+/// # Errors
+/// If `algorithm` can't take these objects, or they are a graph that is not connected.
 pub fn mst(objects: &Objects, algorithm: Algorithm, run: &Run) -> Result<SpanningTree> {
     let (space, distinct) = (&objects.space, objects.interchangeable());
     let between_ranks = span(space, &distinct, algorithm, &mut Tracker::default(), run)?;

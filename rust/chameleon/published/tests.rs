@@ -10,7 +10,7 @@ use super::reference::{Merge, Reference, Set};
 use super::subclusters::Subclusters;
 use super::weights;
 use crate::chameleon::{Fit, Params, Rule, cluster};
-use crate::distance::{Metric, NeighborGraph, Objects};
+use crate::distance::{Metric, Objects};
 use crate::graph::{Graph, Groups, Multilevel};
 use crate::neighbors::{self, Search};
 use crate::points::Matrix;
@@ -246,7 +246,7 @@ fn an_edge_exists_if_either_end_lists_the_other() -> crate::Result<()> {
     sorted.sort_by(f64::total_cmp);
     let expected = lengths.iter().map(|(&ends, d)| (ends, (sorted[sorted.len() / 2] / d) as f32));
 
-    let objects = Objects::graph(NeighborGraph::new(&offsets, &indices, &distances, len)?, &run)?;
+    let objects = Objects::graph(&offsets, &indices, &distances, &run)?;
     let lists = neighbors::all(&objects, 20, Search::Exact, &run)?;
     let graph = weights::inverse_distances(&lists, &run)?;
     let rows = objects.distinct().first_rows_of(lists.ranks());
