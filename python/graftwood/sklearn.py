@@ -3,6 +3,7 @@
 Needs the extra `sklearn`.
 """
 
+from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from typing import Any, Literal, Self
 
@@ -95,6 +96,7 @@ class _Clusterer(ClusterMixin, _Estimator):  # type: ignore[misc]
         return self.clustering_.membership(X, n_jobs=self.n_jobs)
 
 
+@dataclass(eq=False, repr=False)
 class Chameleon(_Clusterer):
     """`graftwood.chameleon` as an estimator, with the same parameters.
 
@@ -111,30 +113,17 @@ class Chameleon(_Clusterer):
     2
     """
 
-    def __init__(
-        self,
-        n_clusters: int | None = None,
-        *,
-        min_cluster_size: int | None = None,
-        rule: Rule | None = None,
-        n_neighbors: int | None = None,
-        max_part_fraction: float | None = None,
-        metric: str = "euclidean",
-        noise: bool = False,
-        exact: bool | Literal["auto"] = "auto",
-        n_jobs: int | None = None,
-        progress: Progress = False,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.min_cluster_size = min_cluster_size
-        self.rule = rule
-        self.n_neighbors = n_neighbors
-        self.max_part_fraction = max_part_fraction
-        self.metric = metric
-        self.noise = noise
-        self.exact = exact
-        self.n_jobs = n_jobs
-        self.progress = progress
+    n_clusters: int | None = None
+    _: KW_ONLY
+    min_cluster_size: int | None = None
+    rule: Rule | None = None
+    n_neighbors: int | None = None
+    max_part_fraction: float | None = None
+    metric: str = "euclidean"
+    noise: bool = False
+    exact: bool | Literal["auto"] = "auto"
+    n_jobs: int | None = None
+    progress: Progress = False
 
     def fit(self, X: Any, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
         """Cluster the rows of `X`, each counting as `sample_weight` rows. `y` is ignored."""
@@ -170,6 +159,7 @@ class Chameleon(_Clusterer):
         return _relative_density(self.clustering_)
 
 
+@dataclass(eq=False, repr=False)
 class PriorityMST(_Clusterer):
     """`graftwood.priority_mst` as an estimator, with the same parameters.
 
@@ -184,18 +174,11 @@ class PriorityMST(_Clusterer):
 
     _takes_sparse = False
 
-    def __init__(
-        self,
-        n_clusters: int = 2,
-        *,
-        alpha: float = 0.4,
-        n_jobs: int | None = None,
-        progress: Progress = False,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.alpha = alpha
-        self.n_jobs = n_jobs
-        self.progress = progress
+    n_clusters: int = 2
+    _: KW_ONLY
+    alpha: float = 0.4
+    n_jobs: int | None = None
+    progress: Progress = False
 
     def fit(self, X: Any, y: object = None) -> Self:
         """Cluster the rows of `X`. `y` is ignored."""
@@ -207,6 +190,7 @@ class PriorityMST(_Clusterer):
         )
 
 
+@dataclass(eq=False, repr=False)
 class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _Estimator):  # type: ignore[misc]
     """Turns rows into a sparse graph of their nearest training rows, like scikit-learn's class.
 
@@ -219,22 +203,13 @@ class KNeighborsTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, _
     ([0, 1, 1, 0, 2, 1], [0.0, 1.0, 0.0, 1.0, 0.0, 2.0])
     """
 
-    def __init__(
-        self,
-        n_neighbors: int = 5,
-        *,
-        mode: Literal["distance", "connectivity"] = "distance",
-        metric: str = "euclidean",
-        exact: bool | Literal["auto"] = True,
-        n_jobs: int | None = None,
-        progress: Progress = False,
-    ) -> None:
-        self.n_neighbors = n_neighbors
-        self.mode = mode
-        self.metric = metric
-        self.exact = exact
-        self.n_jobs = n_jobs
-        self.progress = progress
+    n_neighbors: int = 5
+    _: KW_ONLY
+    mode: Literal["distance", "connectivity"] = "distance"
+    metric: str = "euclidean"
+    exact: bool | Literal["auto"] = True
+    n_jobs: int | None = None
+    progress: Progress = False
 
     def fit(self, X: Any, y: object = None) -> Self:
         """Keep a copy of the rows of `X` to search in. `y` is ignored."""

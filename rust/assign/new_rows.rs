@@ -10,20 +10,18 @@ use crate::Result;
 use crate::distance::Objects;
 use crate::error::ensure;
 use crate::hierarchy::Cut;
-use crate::neighbors::knn_of_queries;
+use crate::neighbors::Searcher;
 use crate::points::Coordinates;
 use crate::runtime::{Run, memory};
 
 impl Cut {
     /// Gives each new row the label of the nearest of the `objects` that were clustered.
     ///
-    /// Each call indexes the objects. To keep the index, use a
-    /// [`Searcher`](crate::neighbors::Searcher), and look up the labels of the rows that it finds.
+    /// Each call indexes the objects. To keep the index, use a [`Searcher`], and look up the labels
+    /// of the rows that it finds.
     ///
     /// # Errors
     /// If there is not one object for each label, or [`Searcher::nearest`] would refuse the rows.
-    ///
-    /// [`Searcher::nearest`]: crate::neighbors::Searcher::nearest
     pub fn predict<'q>(
         &self,
         objects: &Objects,
@@ -31,7 +29,7 @@ impl Cut {
         run: &Run,
     ) -> Result<Vec<u32>> {
         check_rows(&self.labels, objects.distinct().n_rows())?;
-        let nearest = knn_of_queries(objects, rows, 1, run)?.indices;
+        let nearest = Searcher::new(objects, 1, run)?.nearest(rows, 1, run)?.indices;
         Ok(nearest.iter().map(|&row| self.labels[row as usize]).collect())
     }
 }

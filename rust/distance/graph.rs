@@ -50,7 +50,6 @@ impl<'a> NeighborGraph<'a> {
         Ok(graph)
     }
 
-    /// The number of rows.
     pub fn rows(&self) -> usize {
         self.offsets.len() - 1
     }

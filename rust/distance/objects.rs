@@ -6,11 +6,11 @@ use super::kernel::{pair_key, with_norm};
 use super::sets::{Sets, jaccard};
 use super::table::Table;
 use super::{Metric, NeighborGraph, SparseRows};
-use crate::Result;
 use crate::error::ensure;
 use crate::points::{Coordinates, Distinct, Matrix, Rank, Rows, Values, Weights};
 use crate::runtime::Run;
 use crate::runtime::simd::vectorized;
+use crate::{Error, Result};
 
 /// Where the distance between two rows comes from.
 #[derive(Debug, Clone)]
@@ -165,12 +165,11 @@ impl<'a> Objects<'a> {
         let objects = Self { weights: Some(Weights::new(weights, self.space.len())?), ..self };
         if let Some(rank) = objects.masses(&objects.distinct).iter().position(|&mass| mass == 0.0) {
             let row = objects.distinct.first_row(Rank(rank as u32));
-            return Err(crate::Error::Invalid(format!("row {row} weighs 0, so leave it out")));
+            return Err(Error::Invalid(format!("row {row} weighs 0, so leave it out")));
         }
         Ok(objects)
     }
 
-    /// Those that were given to [`Self::weighted`].
     pub(crate) fn weights(&self) -> Option<&Weights> {
         self.weights.as_ref()
     }
@@ -236,11 +235,8 @@ impl<'a> Objects<'a> {
         queries: impl Into<Coordinates<'q>>,
         run: &Run,
     ) -> Result<Space<'q>> {
-        let Some((metric, columns)) = self.shape else {
-            return Err(crate::Error::Invalid(
-                "queries need points, not precomputed distances".into(),
-            ));
-        };
+        let no_points = || Error::Invalid("queries need points, not precomputed distances".into());
+        let (metric, columns) = self.shape.ok_or_else(no_points)?;
         let queries = queries.into();
         let is_alike = queries.is_sparse() == matches!(self.space, Space::Sparse(_));
         ensure!(is_alike, "the queries and the data must both be sparse, or both dense");

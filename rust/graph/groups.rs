@@ -22,7 +22,6 @@ impl Groups {
         Self { labels, starts, members }
     }
 
-    /// The number of groups.
     pub fn len(&self) -> usize {
         self.starts.len() - 1
     }

@@ -61,14 +61,8 @@ impl Graph {
         Self::build(len, || (), block, run)
     }
 
-    /// The number of vertices.
-    pub fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.len
-    }
-
-    /// Whether there are no vertices.
-    pub fn is_empty(&self) -> bool {
-        self.len == 0
     }
 
     /// The edges at one vertex.

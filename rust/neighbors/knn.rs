@@ -95,25 +95,10 @@ pub fn knn(objects: &Objects, k: usize, search: Search, run: &Run) -> Result<Nei
 
     if let Space::Graph(_) = objects.space {
         let short = neighbors.indices.chunks(k).position(|listed| listed[k - 1] < 0);
-        ensure!(
-            short.is_none(),
-            "k is {k}, but row {} of the graph lists fewer",
-            short.unwrap_or(0)
-        );
+        let row = short.unwrap_or_default();
+        ensure!(short.is_none(), "k is {k}, but row {row} of the graph lists fewer");
     }
     Ok(neighbors)
-}
-
-/// The `k` nearest rows of `objects` to each row of `queries`, found exactly.
-pub fn knn_of_queries<'q>(
-    objects: &Objects,
-    queries: impl Into<Coordinates<'q>>,
-    k: usize,
-    run: &Run,
-) -> Result<Neighbors> {
-    check_k(objects, k)?;
-    let queries = objects.prepare_queries(queries, run)?;
-    Searcher::new(objects, k, run)?.search(&queries, k, run)
 }
 
 /// Objects with their index, for one lot of queries after another.
@@ -142,12 +127,8 @@ impl<'a> Searcher<'a> {
         let distinct = objects.distinct();
         let index =
             Index::build(&objects.space, distinct, k.min(distinct.len()), Search::Exact, run)?;
-        Ok(Self {
-            objects,
-            first_rows: distinct.first_rows_of(index.ranks()),
-            index,
-            navigator: None,
-        })
+        let first_rows = distinct.first_rows_of(index.ranks());
+        Ok(Self { objects, index, navigator: None, first_rows })
     }
 
     /// Lets queries miss neighbours, if `search` would let the objects themselves. An object that
@@ -178,12 +159,10 @@ impl<'a> Searcher<'a> {
         k: usize,
         run: &Run,
     ) -> Result<Neighbors> {
-        check_k(self.objects, k)?;
-        self.search(&self.objects.prepare_queries(queries, run)?, k, run)
-    }
-
-    fn search(&self, queries: &Space, k: usize, run: &Run) -> Result<Neighbors> {
         let (space, distinct) = (&self.objects.space, self.objects.distinct());
+        let n = distinct.n_rows();
+        ensure!((1..=n).contains(&k), "k is {k}, but must be from 1 to the {n} rows searched");
+        let queries = &self.objects.prepare_queries(queries, run)?;
         let mut neighbors = Neighbors::zeroed(queries.len(), k)?;
         let output =
             Output::new(&mut neighbors, space, distinct, (self.index.ranks(), &self.first_rows));
@@ -212,10 +191,4 @@ impl<'a> Searcher<'a> {
         }
         Ok(false)
     }
-}
-
-fn check_k(objects: &Objects, k: usize) -> Result<()> {
-    let n = objects.distinct().n_rows();
-    ensure!((1..=n).contains(&k), "k is {k}, but must be from 1 to the {n} rows searched");
-    Ok(())
 }

@@ -20,7 +20,6 @@ mod tracker;
 pub(crate) use given::{nearest_in_graph, nearest_in_table};
 pub(crate) use index::Index;
 pub use index::Search;
-pub(crate) use knn::knn_of_queries;
 pub use knn::{Neighbors, Searcher, knn};
 pub(crate) use lists::{NeighborLists, all};
 pub(crate) use neighbor::Neighbor;

@@ -68,11 +68,8 @@ impl<'a> Output<'a> {
         };
         if !self.distinct.has_copies() && found.len() == self.k {
             for (place, neighbor) in found.iter().enumerate() {
-                set(
-                    place,
-                    self.first_rows[neighbor.vertex as usize],
-                    self.space.distance(neighbor.key),
-                );
+                let row = self.first_rows[neighbor.vertex as usize];
+                set(place, row, self.space.distance(neighbor.key));
             }
             return;
         }

@@ -5,9 +5,7 @@ use super::{Matrix, SparseMatrix};
 /// A row for each point. Made with `into()` from either kind of matrix.
 #[derive(Debug, Clone)]
 pub enum Coordinates<'a> {
-    /// Every cell is stored.
     Dense(Matrix<'a>),
-    /// Only the non-zeros are.
     Sparse(SparseMatrix),
 }
 
@@ -24,7 +22,6 @@ impl From<SparseMatrix> for Coordinates<'_> {
 }
 
 impl Coordinates<'_> {
-    /// The number of rows.
     pub fn rows(&self) -> usize {
         match self {
             Self::Dense(matrix) => matrix.rows(),
@@ -32,7 +29,6 @@ impl Coordinates<'_> {
         }
     }
 
-    /// The number of columns.
     pub fn columns(&self) -> usize {
         match self {
             Self::Dense(matrix) => matrix.columns(),
@@ -40,7 +36,6 @@ impl Coordinates<'_> {
         }
     }
 
-    /// Whether only the non-zeros are stored.
     pub fn is_sparse(&self) -> bool {
         matches!(self, Self::Sparse(_))
     }

@@ -74,12 +74,8 @@ impl Csr<'_> {
     fn matrix<I: Element + Copy + Into<i64>>(&self) -> PyResult<SparseMatrix> {
         let offsets: PyReadonlyArray1<I> = self.indptr.extract()?;
         let indices: PyReadonlyArray1<I> = self.indices.extract()?;
-        Ok(SparseMatrix::new(
-            offsets.as_slice()?,
-            indices.as_slice()?,
-            self.data.values()?,
-            self.shape.1,
-        )?)
+        let (offsets, indices) = (offsets.as_slice()?, indices.as_slice()?);
+        Ok(SparseMatrix::new(offsets, indices, self.data.values()?, self.shape.1)?)
     }
 }
 

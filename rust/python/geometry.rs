@@ -65,17 +65,14 @@ pub fn knn<'py>(
     let found = control.execute(py, size.saturating_mul(1 + k / 8), |run| {
         let objects = input.objects(run)?;
         match queries {
-            Some(queries) => neighbors::knn_of_queries(&objects, queries, k, run),
+            Some(queries) => neighbors::Searcher::new(&objects, k, run)?.nearest(queries, k, run),
             None => neighbors::knn(&objects, k, search(exact), run),
         }
     })?;
     let among_distinct = found.among_distinct.map(|among| {
         let (k, (others, distances)) = (among.lists.k(), among.lists.into_entries());
-        PyResult::Ok((
-            among.vertices.into_pyarray(py),
-            table(py, others, k)?,
-            table(py, distances, k)?,
-        ))
+        let (others, distances) = (table(py, others, k)?, table(py, distances, k)?);
+        PyResult::Ok((among.vertices.into_pyarray(py), others, distances))
     });
     let (indices, distances) = (table(py, found.indices, k)?, table(py, found.distances, k)?);
     Ok((indices, distances, found.exact, among_distinct.transpose()?))

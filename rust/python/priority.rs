@@ -74,11 +74,8 @@ impl Rounds {
         let (columns, size) = (matrix.columns(), x.array().len());
         let rounds = control.execute(py, size, |run| {
             run.reserve(size * size_of::<f64>())?;
-            priority::Rounds::new(
-                &Objects::points(matrix, Metric::Euclidean, run)?,
-                n_clusters,
-                alpha,
-            )
+            let objects = Objects::points(matrix, Metric::Euclidean, run)?;
+            priority::Rounds::new(&objects, n_clusters, alpha)
         })?;
         Ok(Self { rounds, columns, size })
     }

@@ -10,10 +10,9 @@ use super::reserve;
 use super::tasks::TASK;
 use crate::{Error, Result};
 
-/// Fails unless a limit on memory leaves room for `bytes`. For work too short to check a [`Run`].
+/// Fails unless a limit on memory allows `bytes`. For work too short to check a [`Run`].
 ///
 /// [`Run`]: super::Run
-#[cfg(feature = "python")]
 pub fn require(bytes: usize) -> Result<()> {
     /// Less than this is likelier to come from memory that the allocator has already.
     const SMALL: usize = 1 << 16;

@@ -34,7 +34,6 @@ impl<'a> Multilevel<'a> {
         Self { graph: Cow::Borrowed(graph), sizes, coarser: Vec::new() }.completed(run)
     }
 
-    /// The graph itself.
     pub fn graph(&self) -> &Graph {
         &self.graph
     }

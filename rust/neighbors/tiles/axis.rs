@@ -1,7 +1,7 @@
-//! Keeps two distant blocks apart by their shadows on the line through their centres.
+//! Prunes pairs from two distant blocks by their projections on the line through their centres.
 //!
 //! In many columns a block's radius says little, because a point reaches only a small share of it
-//! in any one direction. No two points are nearer than their shadows.
+//! in any one direction. No two points are nearer than their projections.
 
 use super::Goal;
 use super::blocks::Block;
@@ -14,9 +14,9 @@ pub struct Axis {
     plane: Plane,
     /// The distance between the centres, which is the unit of [`Plane::side`].
     gap: f64,
-    /// Covers the rounding of a shadow or a key. Any more would hide the spread of a tight group.
+    /// Covers the rounding of a projection or a key. Any more would hide the spread of a tight group.
     margin: f64,
-    /// The foremost shadow of a query, and the farthest that any query's bound reaches.
+    /// The foremost projection of a query, and the farthest that any query's bound reaches.
     front: f64,
     reach: f64,
 }
@@ -33,27 +33,27 @@ impl Axis {
         let mut axis =
             Self { plane, gap, margin, front: f64::NEG_INFINITY, reach: f64::NEG_INFINITY };
         let slack = (margin - 1.0) * (gap + block.radius + other.radius);
-        for (shadow, &rank) in axis.shadows(queries, members).into_iter().zip(members) {
+        for (projection, &rank) in axis.projections(queries, members).into_iter().zip(members) {
             // The root of a negative bound is NaN, which `max` ignores.
-            axis.front = axis.front.max(shadow + slack);
-            axis.reach = axis.reach.max(shadow + slack + goal.bound(rank).sqrt() * margin);
+            axis.front = axis.front.max(projection + slack);
+            axis.reach = axis.reach.max(projection + slack + goal.bound(rank).sqrt() * margin);
         }
         axis
     }
 
     /// Keeps the candidates that a query may want, or that may want a query within their `bound`.
     pub fn sift(&self, points: Points, candidates: &mut Vec<u32>, bound: impl Fn(u32) -> f64) {
-        let mut shadows = self.shadows(points, candidates).into_iter();
+        let mut projections = self.projections(points, candidates).into_iter();
         candidates.retain(|&rank| {
             let reach = self.reach.max(self.front + bound(rank).sqrt() * self.margin);
-            shadows.next().is_some_and(|shadow| shadow <= reach)
+            projections.next().is_some_and(|projection| projection <= reach)
         });
     }
 
-    fn shadows(&self, points: Points, ranks: &[u32]) -> Vec<f64> {
-        let mut shadows = vec![0.0; ranks.len()];
-        self.plane.measure(points, ranks.iter().copied(), &mut shadows);
-        shadows.iter_mut().for_each(|side| *side /= self.gap);
-        shadows
+    fn projections(&self, points: Points, ranks: &[u32]) -> Vec<f64> {
+        let mut projections = vec![0.0; ranks.len()];
+        self.plane.measure(points, ranks.iter().copied(), &mut projections);
+        projections.iter_mut().for_each(|side| *side /= self.gap);
+        projections
     }
 }

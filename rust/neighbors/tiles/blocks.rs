@@ -172,7 +172,7 @@ fn divide(
     let (low, high) = members.split_at_mut(low_len);
     let mut divide_low = || divide(points, low, start, shape, run);
     let mut divide_high = || divide(points, high, start + low_len, shape, run);
-    // Memory has room for one side at a time.
+    // Memory holds one side at a time.
     let (low, high) = if is_on_disk {
         (divide_low(), divide_high())
     } else {

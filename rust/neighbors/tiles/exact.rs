@@ -55,12 +55,8 @@ impl Tiles<'_> {
                 let within = (task.reach() + other.radius).max(reaches[index] + task.block.radius);
                 if gap <= within * MARGIN {
                     let comes_later = |rank: u32| turn_of_rank[rank as usize] > turn;
-                    task.screen(
-                        self.blocks.members_of(other),
-                        Some(other),
-                        comes_later,
-                        Pairing::Mutual,
-                    )?;
+                    let ranks = self.blocks.members_of(other);
+                    task.screen(ranks, Some(other), comes_later, Pairing::Mutual)?;
                 }
             }
             Ok(())
@@ -96,12 +92,8 @@ impl Tiles<'_> {
             for (gap, index) in self.blocks_by_distance(task.block, |index| task.has(index)) {
                 let other = &self.blocks.list[index];
                 if gap <= (task.reach() + other.radius) * MARGIN {
-                    task.screen(
-                        self.blocks.members_of(other),
-                        Some(other),
-                        |_| true,
-                        Pairing::Foreign,
-                    )?;
+                    let ranks = self.blocks.members_of(other);
+                    task.screen(ranks, Some(other), |_| true, Pairing::Foreign)?;
                 }
             }
             Ok(())

@@ -65,11 +65,11 @@ impl Shortlists {
             let Some(new) = new else { return };
             let listed = self.of(old as u32);
             let is_kept = |neighbor: Neighbor| new_ranks[neighbor.rank as usize].is_some();
-            // A full list may have turned away a point that ties with its last. With room again it
+            // A full list may have turned away a point that ties with its last. With a free place it
             // could take a later one, so it gives up that key.
-            let has_new_room = listed.len() == self.k && !listed.clone().all(is_kept);
+            let has_free_place = listed.len() == self.k && !listed.clone().all(is_kept);
             let bound = self.bound(old as u32);
-            let bound = if has_new_room { bound.next_down() } else { bound };
+            let bound = if has_free_place { bound.next_down() } else { bound };
             // New ranks order as the old ones did, so the list stays sorted.
             let within = listed.take_while(|neighbor| neighbor.key <= bound);
             let kept = within.filter_map(|n| Some((n.key, new_ranks[n.rank as usize]?)));

@@ -85,16 +85,8 @@ pub fn sweep(
                 let (turn, share) = (task / shares, (task % shares, shares));
                 let block = &blocks.list[turn];
                 let panel = Panel::new(queries, points, blocks.members_of(block), block, goal);
-                search(&mut Task {
-                    block,
-                    turn,
-                    panel,
-                    share,
-                    points,
-                    stretch,
-                    candidates: Vec::new(),
-                    run,
-                })?;
+                let candidates = Vec::new();
+                search(&mut Task { block, turn, panel, share, points, stretch, candidates, run })?;
                 run.advance(block.span.len() / (shares * stretches.len()));
                 Ok(())
             })

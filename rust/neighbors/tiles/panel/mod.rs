@@ -142,7 +142,7 @@ impl<'a> Panel<'a> {
 
     /// Drops candidates from the block `home` that are out of reach, where that is quick to tell.
     pub fn sift(&self, candidates: &mut Vec<u32>, home: &Block, pairing: Pairing) {
-        // Overlapping blocks have overlapping shadows, and no shadow is as long as a bound beyond the gap.
+        // Projections rule nothing out if the blocks overlap, or the bounds span the gap.
         let least_gap = (self.block.radius + home.radius).max(0.8 * self.loosest.sqrt());
         if self.members.len() < FEWEST_SIFTED || self.block.distance_to(&home.center) <= least_gap {
             return;
