@@ -42,7 +42,7 @@ def test_it_says_why_there_is_none():
 def test_the_command_line_draws_on_it(graftwood, tmp_path):
     np.save("wide.npy", POINTS)
     assert graftwood("cluster wide.npy -k 3 --layout --plot map.svg").status == 0
-    assert "UMAP 1" in (tmp_path / "map.svg").read_text()
+    assert "UMAP 1" in (tmp_path / "map.svg").read_text(encoding="utf-8")
     assert graftwood("cluster wide.npy -k 3 --report page.html").status == 0
     assert "close together (UMAP)" in (tmp_path / "page.html").read_text(encoding="utf-8")
     assert "--layout applies to" in graftwood("cluster wide.npy --layout").error

@@ -6,7 +6,7 @@
 
 use rayon::prelude::*;
 
-use super::labels::{Label, check_rows, count_clusters};
+use super::{cluster_of, count_clusters};
 use crate::Result;
 use crate::distance::{Objects, Space, Targets};
 use crate::error::ensure;
@@ -32,15 +32,14 @@ struct WeightedRow {
 }
 
 /// For each cluster, the row with the least total distance to the cluster's rows. Ties go by rank.
-pub fn medoids(objects: &Objects, labels: &[impl Label], run: &Run) -> Result<Vec<usize>> {
+pub fn medoids(objects: &Objects, labels: &[i64], run: &Run) -> Result<Vec<usize>> {
     let distinct = objects.distinct();
-    check_rows(labels, distinct.n_rows())?;
     let is_graph = matches!(objects.space, Space::Graph(_));
     ensure!(!is_graph, "medoids need all distances, and a neighbour graph has only some");
-    let mut clusters = vec![Vec::new(); count_clusters(labels)?];
+    let mut clusters = vec![Vec::new(); count_clusters(labels, distinct.n_rows())?];
     for (rank, mass) in distinct.each_rank().zip(objects.masses(distinct)) {
         let row = distinct.first_row(rank);
-        if let Some(cluster) = labels[row].cluster() {
+        if let Some(cluster) = cluster_of(labels[row]) {
             clusters[cluster].push(WeightedRow { row: row as u32, mass });
         }
     }
@@ -48,11 +47,10 @@ pub fn medoids(objects: &Objects, labels: &[impl Label], run: &Run) -> Result<Ve
 }
 
 /// For each cluster, the row with the least `spacing`: a typical row where distances are unknown.
-pub fn densest_rows(labels: &[impl Label], spacing: &[f64]) -> Result<Vec<usize>> {
-    check_rows(labels, spacing.len())?;
-    let mut densest: Vec<Option<usize>> = vec![None; count_clusters(labels)?];
-    for (row, label) in labels.iter().enumerate() {
-        if let Some(cluster) = label.cluster()
+pub fn densest_rows(labels: &[i64], spacing: &[f64]) -> Result<Vec<usize>> {
+    let mut densest: Vec<Option<usize>> = vec![None; count_clusters(labels, spacing.len())?];
+    for (row, &label) in labels.iter().enumerate() {
+        if let Some(cluster) = cluster_of(label)
             && densest[cluster].is_none_or(|best| spacing[row] < spacing[best])
         {
             densest[cluster] = Some(row);

@@ -5,7 +5,7 @@
 
 use rayon::prelude::*;
 
-use super::labels::{Label, NOISE, check_rows, count_clusters};
+use super::{NOISE, cluster_of, count_clusters};
 use crate::Result;
 use crate::distance::Objects;
 use crate::error::ensure;
@@ -28,7 +28,8 @@ impl Cut {
         rows: impl Into<Coordinates<'q>>,
         run: &Run,
     ) -> Result<Vec<u32>> {
-        check_rows(&self.labels, objects.distinct().n_rows())?;
+        let (labels, given) = (self.labels.len(), objects.distinct().n_rows());
+        ensure!(labels == given, "{labels} objects were clustered, but {given} were given");
         let nearest = Searcher::new(objects, 1, run)?.nearest(rows, 1, run)?.indices;
         Ok(nearest.iter().map(|&row| self.labels[row as usize]).collect())
     }
@@ -37,11 +38,9 @@ impl Cut {
 /// Each new row's `k` nearest training rows, laid out as in [`Neighbors`](crate::neighbors::Neighbors).
 #[derive(Debug, Clone, Copy)]
 pub struct Nearest<'a> {
-    /// The length of each list.
     pub k: usize,
     /// Row numbers, nearest first. A short list ends in -1.
     pub indices: &'a [i64],
-    /// The distance to each of those rows.
     pub distances: &'a [f64],
 }
 
@@ -71,26 +70,21 @@ impl Nearest<'_> {
 /// `spacing` is each training row's mean distance to its neighbours. Given that, a new row that is
 /// further from its cluster than the cluster's widest spacing is noise: it is lonelier than every
 /// row that the cluster kept.
-pub fn predict(
-    nearest: Nearest,
-    labels: &[impl Label],
-    spacing: Option<&[f64]>,
-) -> Result<Vec<i64>> {
+pub fn predict(nearest: Nearest, labels: &[i64], spacing: Option<&[f64]>) -> Result<Vec<i64>> {
     let n_new = nearest.checked_len(labels.len())?;
     let reach = spacing.map(|spacing| widest_spacing(labels, spacing)).transpose()?;
     let label_of = |row: usize| {
         let (neighbor, distance) = nearest.list(row).next().filter(|(_, d)| d.is_finite())?;
-        let cluster = labels[neighbor].cluster()?;
+        let cluster = cluster_of(labels[neighbor])?;
         reach.as_ref().is_none_or(|reach| distance <= reach[cluster]).then_some(cluster as i64)
     };
     Ok((0..n_new).map(|row| label_of(row).unwrap_or(NOISE)).collect())
 }
 
-fn widest_spacing(labels: &[impl Label], spacing: &[f64]) -> Result<Vec<f64>> {
-    check_rows(labels, spacing.len())?;
-    let mut widest = vec![0.0; count_clusters(labels)?];
-    for (label, &spacing) in labels.iter().zip(spacing) {
-        if let Some(cluster) = label.cluster().filter(|_| spacing.is_finite()) {
+fn widest_spacing(labels: &[i64], spacing: &[f64]) -> Result<Vec<f64>> {
+    let mut widest = vec![0.0; count_clusters(labels, spacing.len())?];
+    for (&label, &spacing) in labels.iter().zip(spacing) {
+        if let Some(cluster) = cluster_of(label).filter(|_| spacing.is_finite()) {
             widest[cluster] = spacing.max(widest[cluster]);
         }
     }
@@ -101,17 +95,17 @@ fn widest_spacing(labels: &[impl Label], spacing: &[f64]) -> Result<Vec<f64>> {
 ///
 /// A cluster's weight is the squared margin by which its nearest row beats the list's last. So it
 /// fades to 0 as the cluster leaves the list, and has no units. `labels` must have no noise.
-pub fn membership(nearest: Nearest, labels: &[impl Label], run: &Run) -> Result<Vec<f64>> {
+pub fn membership(nearest: Nearest, labels: &[i64], run: &Run) -> Result<Vec<f64>> {
     let n_new = nearest.checked_len(labels.len())?;
-    let is_unmasked = labels.iter().all(|label| label.cluster().is_some());
+    let is_unmasked = labels.iter().all(|&label| label >= 0);
     ensure!(is_unmasked, "membership needs the labels from before the noise mask");
-    let n_clusters = count_clusters(labels)?;
+    let n_clusters = count_clusters(labels, labels.len())?;
     let mut shares = memory::zeros(n_new, n_clusters)?;
     let lines = shares.par_chunks_mut(n_clusters.max(1)).enumerate().with_min_len(256);
     lines.try_for_each_init(Vec::new, |list, (row, shares)| {
         list.clear();
         let listed = nearest.list(row);
-        list.extend(listed.map(|(other, distance)| (labels[other].into() as usize, distance)));
+        list.extend(listed.map(|(other, distance)| (labels[other] as usize, distance)));
         share_out(list, shares);
         run.check()
     })?;
@@ -146,8 +140,8 @@ mod tests {
     #[test]
     fn the_nearest_row_wins_a_tie() -> Result<()> {
         let nearest = Nearest { k: 3, indices: &[1, 0, -1], distances: &[2.0, 2.0, f64::INFINITY] };
-        let shares = membership(nearest, &[0u32, 1], &Run::default())?;
-        assert_eq!(predict(nearest, &[0u32, 1], None)?, [1]);
+        let shares = membership(nearest, &[0, 1], &Run::default())?;
+        assert_eq!(predict(nearest, &[0, 1], None)?, [1]);
         assert!(shares[1] > shares[0] && shares[0] > 0.499);
         Ok(())
     }
