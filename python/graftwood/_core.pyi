@@ -25,7 +25,8 @@ MAX_ROWS: int
 MAX_WEIGHT: float
 NOISE_SCORE: float
 METRICS: list[str]
-SPARSE_METRICS: list[str]
+# Those that take no sparse rows.
+DENSE_METRICS: list[str]
 
 def require_count(name: str, count: int) -> None: ...
 def instruction_set() -> str: ...

@@ -36,8 +36,6 @@ with needs_extra("sklearn", "graftwood.sklearn"):
 
 __all__ = ["Chameleon", "KNeighborsTransformer", "PriorityMST"]
 
-_DENSE_METRICS = [name for name in _core.METRICS if name not in _core.SPARSE_METRICS]
-
 
 class _Estimator(BaseEstimator):  # type: ignore[misc]
     """Input checks and tags, which depend on whether the metric is "precomputed"."""
@@ -74,7 +72,7 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         inputs = tags.input_tags
         inputs.pairwise = inputs.positive_only = self.metric == _checks.PRECOMPUTED
-        inputs.sparse = self._takes_sparse and self.metric not in _DENSE_METRICS
+        inputs.sparse = self._takes_sparse and self.metric not in _core.DENSE_METRICS
         return tags
 
 

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use rayon::prelude::*;
 
 use super::sets::Sets;
-use super::{Space, SparseNorm, SparseRows};
+use super::{Space, SparseRows};
 use crate::error::ensure;
 use crate::points::{Cells, Coordinates, Matrix, Rows};
 use crate::runtime::{Run, memory_capacity};
@@ -43,14 +43,6 @@ impl Metric {
         ("hamming", Self::Hamming),
         ("jaccard", Self::Jaccard),
     ];
-
-    /// The names of the metrics that take sparse rows.
-    pub(crate) fn names_for_sparse_rows() -> Vec<&'static str> {
-        Self::NAMED
-            .iter()
-            .filter_map(|&(name, metric)| SparseNorm::of(metric).and(Some(name)))
-            .collect()
-    }
 
     /// Checks the rows, and lays them out for this metric.
     pub(crate) fn prepare<'a>(self, points: Coordinates<'a>, run: &Run) -> Result<Space<'a>> {

@@ -79,10 +79,11 @@ pub struct SparseRows {
 impl SparseRows {
     pub fn new(matrix: SparseMatrix, metric: Metric, run: &Run) -> Result<Self> {
         let Some(norm) = SparseNorm::of(metric) else {
-            let names = Metric::names_for_sparse_rows().join(", ");
-            return Err(Error::Invalid(format!(
-                "sparse rows take one of the metrics {names}; any other needs dense rows"
-            )));
+            return Err(Error::Invalid(
+                "sparse rows take the metric cosine, euclidean, manhattan or jaccard; any other \
+                 needs dense rows"
+                    .into(),
+            ));
         };
         let matrix = match metric {
             Metric::Cosine => matrix.into_unit_length(run)?,

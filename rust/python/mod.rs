@@ -31,7 +31,7 @@ mod _core {
         tree::Tree,
         tuning::{default_tuning, sweep},
     };
-    use crate::distance::Metric;
+    use crate::distance::{Metric, SparseNorm};
 
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
@@ -41,7 +41,8 @@ mod _core {
         module.add("MAX_WEIGHT", crate::points::Weights::MAX)?;
         module.add("NOISE_SCORE", crate::chameleon::NOISE_SCORE)?;
         module.add("METRICS", Metric::NAMED.map(|(name, _)| name))?;
-        module.add("SPARSE_METRICS", Metric::names_for_sparse_rows())
+        let dense = Metric::NAMED.iter().filter(|(_, metric)| SparseNorm::of(*metric).is_none());
+        module.add("DENSE_METRICS", Vec::from_iter(dense.map(|(name, _)| name)))
     }
 
     #[pyfunction]
