@@ -12,9 +12,21 @@ pub struct Cost {
 }
 
 impl Cost {
-    /// A walk of a k-d tree that measures so many points.
-    pub fn tree(self, measured: usize) -> usize {
-        measured * (self.columns + 4) / 5
+    /// Building a k-d tree.
+    pub fn tree_building(self) -> usize {
+        60 * self.columns
+    }
+
+    /// A walk of a k-d tree that takes so many `steps`.
+    pub fn tree(self, steps: usize) -> usize {
+        steps * (self.columns + 6) / 4 + 110 * self.k
+    }
+
+    /// Whether tiles would be dearer than that walk, among `n` points.
+    pub fn favors_tree(self, steps: usize, n: usize) -> bool {
+        // Tiles screen each pair once and far faster, but in few columns they skip less.
+        let pairs = (40 * steps / self.columns).min(n / 2);
+        self.tree(steps) <= self.tiles(pairs)
     }
 
     /// Screening so many pairs in tiles, and measuring and listing those that pass.

@@ -14,14 +14,17 @@ use crate::distance::{Points, Space};
 use crate::points::Distinct;
 use crate::runtime::Run;
 
-/// Up to this many columns a k-d tree always wins. Beyond the second it must first do well on a sample.
-const TREE_COLUMNS: std::ops::RangeInclusive<usize> = 5..=24;
+/// Up to this many columns, a k-d tree always wins.
+const TREE_COLUMNS: usize = 5;
 
-/// That sample has one in this many of the points, and no fewer than the second.
+/// A tree is built on trial if the next best search costs this many times as much as that.
+const TREE_TRIAL: usize = 10;
+
+/// Otherwise it must first do well on one in this many of the points, and no fewer than the second.
 const TREE_SAMPLE: (usize, usize) = (32, 512);
 
-/// A tree copies the points, so wide ones get none if they have more values than this.
-const MAX_WIDE_TREE: usize = 1 << 23;
+/// A tree copies the points, so it may hold this many values for each, or else this many in all.
+const TREE_VALUES: (usize, usize) = (24, 1 << 23);
 
 /// With more columns than this, the error of the tiles' screen would let every pair through.
 const MAX_TILE_COLUMNS: usize = 1 << 20;
@@ -87,19 +90,17 @@ impl<'a> Index<'a> {
     /// A tree or tiles or, where `search` allows it and it pays, NN-descent.
     pub fn over_points(points: Points<'a>, k: usize, search: Search, run: &Run) -> Result<Self> {
         let columns = points.columns();
-        let suits_tiles = (TREE_COLUMNS.start() + 1..=MAX_TILE_COLUMNS).contains(&columns);
+        let suits_tiles = (TREE_COLUMNS + 1..=MAX_TILE_COLUMNS).contains(&columns);
         if !(suits_tiles && points.metric.sums_squares() && k > 0) {
             return KdTree::build(points, run).map(Self::Tree);
         }
         let cost = Cost { columns, k };
-        let is_narrow = columns <= *TREE_COLUMNS.end();
-        if is_narrow || thinned_suits_a_tree(points, cost, run)? {
+        if is_worth_a_tree(points, cost, run)? {
             let tree = KdTree::build(points, run)?;
-            let measured = tree.points_measured_per_query(k);
-            // Tiles screen each pair once and far faster, but in few columns they skip less.
-            let pairs = if is_narrow { 4 * measured } else { measured / 2 };
-            let (walk, pairs) = (cost.tree(measured), pairs.min(points.len() / 2));
-            if walk <= cost.tiles(pairs) && !search.prefers_descent(walk, cost) {
+            let steps = tree.steps_per_walk(k);
+            if cost.favors_tree(steps, points.len())
+                && !search.prefers_descent(cost.tree(steps), cost)
+            {
                 return Ok(Self::Tree(tree));
             }
         }
@@ -202,17 +203,21 @@ fn thinned_is_dear(points: Points, cost: Cost, run: &Run) -> Result<bool> {
     Ok(Search::Auto.prefers_descent(cost.tiles(tiles.pairs_per_point(cost.k)?), cost))
 }
 
-/// Whether a walk among a sample of wide points is cheaper than tiles that skip all they can.
-fn thinned_suits_a_tree(points: Points, cost: Cost, run: &Run) -> Result<bool> {
-    let (step, fewest) = TREE_SAMPLE;
-    let could_win = |measured: usize| cost.tree(measured) <= cost.tiles(0);
-    let is_in_range = (step * fewest..=MAX_WIDE_TREE / cost.columns).contains(&points.len());
-    if !is_in_range || !could_win(fewest) {
+/// Whether to build a k-d tree and count its work: it is cheap, or it does well on a sample.
+fn is_worth_a_tree(points: Points, cost: Cost, run: &Run) -> Result<bool> {
+    let (n, (step, fewest)) = (points.len(), TREE_SAMPLE);
+    if cost.columns > TREE_VALUES.0.max(TREE_VALUES.1 / n) {
+        return Ok(false);
+    }
+    if TREE_TRIAL * cost.tree_building() <= cost.tiles(n / 2).min(cost.descent()) {
+        return Ok(true);
+    }
+    if n < step * fewest || !cost.favors_tree(fewest, n) {
         return Ok(false);
     }
     let sample = KdTree::build(Points { distinct: &thinned(points, step), ..points }, run)?;
-    // A walk among all the points measures more of them.
-    Ok(could_win(3 * sample.points_measured_per_query(cost.k)))
+    // A walk among all the points is longer.
+    Ok(cost.favors_tree(3 * sample.steps_per_walk(cost.k), n))
 }
 
 fn thinned(points: Points, step: usize) -> Distinct {

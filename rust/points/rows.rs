@@ -88,13 +88,6 @@ impl<'a> Rows<'a> {
         self.matrix.columns
     }
 
-    /// Whether `f32` holds every coordinate exactly.
-    pub fn is_single_precision(&self) -> bool {
-        self.to_unit_length.is_none()
-            && self.added.is_empty()
-            && matches!(self.matrix.values, Values::F32(_))
-    }
-
     /// False for a memory-mapped file so large that reading it at random would wait on the disk.
     /// With added rows it is read at random all the same.
     pub fn fit_in_memory(&self) -> bool {

@@ -1,112 +1,72 @@
 //! Builds the tree by splitting the widest column, in parallel from the root down.
 
-use bytemuck::Pod;
 use rayon::prelude::*;
 
-use super::{DEPTH, KdTree, LEAF, Node};
+use super::leaves::{Leaves, greater, lesser};
+use super::{BUCKET, BUCKET_COLUMNS, DEPTH, KdTree, LEAF, Node};
 use crate::Result;
 use crate::distance::Points;
-use crate::distance::kernel::LANES;
-use crate::points::Values;
+use crate::distance::kernel::{LANES, Lanes};
 use crate::runtime::sort::{Packing, ordered_bits, select_lowest};
 use crate::runtime::{Run, memory};
 
 /// Fewer points than this are not worth a task of their own.
 const PARALLEL_POINTS: usize = 512;
 
-/// A value that under one point in this many has moves no split. Query groups would lose more, by
-/// no longer lining up with leaves, than the boxes would gain.
-const RARE_TIES: usize = 8;
-
-/// A type in which the tree keeps coordinates.
-trait Coordinate: Pod + PartialOrd + Into<f64> + Send + Sync {
-    fn narrow(value: f64) -> Self;
-}
-
-impl Coordinate for f32 {
-    fn narrow(value: f64) -> Self {
-        value as f32
-    }
-}
-
-impl Coordinate for f64 {
-    fn narrow(value: f64) -> Self {
-        value
-    }
-}
+/// Each side of a split keeps about one in this many of the points, or more.
+const LOPSIDED: usize = 8;
 
 impl KdTree {
     pub fn build(points: Points, run: &Run) -> Result<Self> {
-        if points.rows.is_single_precision() {
-            build_as::<f32>(points, run)
-        } else {
-            build_as::<f64>(points, run)
-        }
+        let (n, columns) = (points.len(), points.columns());
+        let n_leaves = n.div_ceil(LEAF);
+        let mut rows = memory::zeros(n, columns)?;
+        let tasks = rows.par_chunks_mut(PARALLEL_POINTS * columns).enumerate();
+        tasks.for_each(|(task, stored)| copy_rows(points, task * PARALLEL_POINTS, stored));
+        let mut ranks: Vec<u32> =
+            (0..n as u32).into_par_iter().with_min_len(PARALLEL_POINTS).collect();
+        let mut spare = memory::filled(2 * n_leaves * columns, Lanes::default())?;
+        let (mut nodes, mut boxes) =
+            (memory::zeros(n_leaves, 2)?, memory::zeros(2 * n_leaves, 2 * columns)?);
+        let root = Cell {
+            columns,
+            first: 0,
+            depth: 0,
+            coordinates: &mut rows,
+            ranks: &mut ranks,
+            spare: &mut bytemuck::cast_slice_mut(&mut spare)[..n * columns],
+            items: &mut memory::zeros(n, 2)?,
+        };
+        let (own, below) = Subtrees { nodes: &mut nodes, boxes: &mut boxes }.split_at(2, columns);
+        // With the column count known when compiling, a short row moves in one instruction.
+        match columns {
+            1 => root.grow::<1>(own, below, run),
+            2 => root.grow::<2>(own, below, run),
+            3 => root.grow::<3>(own, below, run),
+            4 => root.grow::<4>(own, below, run),
+            _ => root.grow::<0>(own, below, run),
+        }?;
+        let leaves = Leaves::new(&rows, &ranks, spare)?;
+        Ok(Self { metric: points.metric, columns, leaves, ranks, nodes, boxes })
     }
 }
 
-fn build_as<T: Coordinate>(points: Points, run: &Run) -> Result<KdTree>
-where
-    Vec<T>: Into<Values<'static>>,
-{
-    let (n, columns) = (points.len(), points.columns());
-    let leaves = n.div_ceil(LEAF);
-    let mut coordinates = memory::zeros::<T>(n + LANES, columns)?;
-    let tasks = coordinates[..n * columns].par_chunks_mut(PARALLEL_POINTS * columns).enumerate();
-    tasks.for_each(|(task, stored)| copy_rows(points, task * PARALLEL_POINTS, stored));
-    let mut ranks: Vec<u32> = (0..n as u32).into_par_iter().with_min_len(PARALLEL_POINTS).collect();
-    let (mut nodes, mut boxes) =
-        (memory::zeros(leaves, 2)?, memory::zeros(2 * leaves, 2 * columns)?);
-    let root = Cell {
-        columns,
-        first: 0,
-        depth: 0,
-        is_last: true,
-        coordinates: &mut coordinates[..n * columns],
-        ranks: &mut ranks,
-        spare: &mut memory::zeros(n, columns)?,
-        items: &mut memory::zeros(n, 2)?,
-    };
-    let (own, below) = Room { nodes: &mut nodes, boxes: &mut boxes }.split_at(2, columns);
-    // With the column count known when compiling, a short row moves in one instruction.
-    match columns {
-        1 => root.grow::<1>(own, below, run),
-        2 => root.grow::<2>(own, below, run),
-        3 => root.grow::<3>(own, below, run),
-        4 => root.grow::<4>(own, below, run),
-        _ => root.grow::<0>(own, below, run),
-    }?;
-    let has_ties =
-        columns > 4 && nodes.iter().any(|node: &Node| !(node.split as usize).is_multiple_of(LEAF));
-    Ok(KdTree {
-        metric: points.metric,
-        columns,
-        coordinates: coordinates.into(),
-        ranks,
-        nodes,
-        boxes,
-        has_ties,
-    })
-}
-
 /// Fills `stored` with the rows of the ranks from `first` on, which lie all over the input.
-fn copy_rows<T: Coordinate>(points: Points, first: usize, stored: &mut [T]) {
+fn copy_rows(points: Points, first: usize, stored: &mut [f64]) {
     let mut scratch = points.rows.scratch();
     for (rank, stored) in (first..).zip(stored.chunks_exact_mut(points.columns())) {
         points.prefetch((rank + 32).min(points.len() - 1) as u32);
-        for (stored, &value) in stored.iter_mut().zip(points.row(rank as u32, &mut scratch)) {
-            *stored = T::narrow(value);
-        }
+        stored.copy_from_slice(points.row(rank as u32, &mut scratch));
     }
 }
 
 /// Consecutive nodes and their boxes, to be filled in.
-struct Room<'a> {
+struct Subtrees<'a> {
     nodes: &'a mut [Node],
     boxes: &'a mut [f64],
 }
 
-impl Room<'_> {
+impl Subtrees<'_> {
     fn split_at(self, count: usize, columns: usize) -> (Self, Self) {
         let (nodes, boxes) =
             (self.nodes.split_at_mut(count), self.boxes.split_at_mut(count * 2 * columns));
@@ -115,30 +75,27 @@ impl Room<'_> {
 }
 
 /// The points of one node, and as much working space.
-struct Cell<'a, T> {
+struct Cell<'a> {
     columns: usize,
     /// Its first vertex.
     first: usize,
     depth: usize,
-    /// Whether it ends where the tree does, and so may end in a short leaf.
-    is_last: bool,
-    coordinates: &'a mut [T],
+    coordinates: &'a mut [f64],
     ranks: &'a mut [u32],
-    spare: &'a mut [T],
+    spare: &'a mut [f64],
     /// Two for each point.
     items: &'a mut [u64],
 }
 
-impl<T: Coordinate> Cell<'_, T> {
+impl Cell<'_> {
     /// Orders the points, and fills in its `own` node and those `below`. `FIXED` is the column
     /// count, or 0 if there are many.
-    fn grow<const FIXED: usize>(mut self, own: Room, below: Room, run: &Run) -> Result<()> {
+    fn grow<const FIXED: usize>(mut self, own: Subtrees, below: Subtrees, run: &Run) -> Result<()> {
         let (first, len, columns) = (self.first, self.ranks.len(), self.columns);
         let (node, bounds) = (&mut own.nodes[0], &mut own.boxes[..2 * columns]);
         (node.first, node.end) = (first as u32, (first + len) as u32);
         self.measure::<FIXED>(bounds);
-        let leaves = if self.is_last { len.div_ceil(LEAF) } else { len / LEAF };
-        if leaves == 1 {
+        if len <= LEAF {
             // One more split makes each group of queries compact.
             if len > LANES {
                 self.partition::<FIXED>(bounds, LANES);
@@ -146,15 +103,15 @@ impl<T: Coordinate> Cell<'_, T> {
             node.lowest_rank = self.ranks.iter().copied().fold(u32::MAX, u32::min);
             return Ok(());
         }
-        let low_len = self.partition::<FIXED>(bounds, leaves / 2 * LEAF);
+        let step = if len > BUCKET && columns >= BUCKET_COLUMNS { BUCKET } else { LEAF };
+        let low_len = self.partition::<FIXED>(bounds, step);
         node.split = (first + low_len) as u32;
 
         // Each leaf's length of vertices has room for the children of one split.
-        let (below_low, rest) =
-            below.split_at(2 * ((first + low_len) / LEAF - first / LEAF - 1), columns);
+        let (below_low, rest) = below.split_at(2 * (low_len / LEAF - 1), columns);
         let (children, below_high) = rest.split_at(2, columns);
         let (own_low, own_high) =
-            Room { nodes: children.nodes, boxes: children.boxes }.split_at(1, columns);
+            Subtrees { nodes: children.nodes, boxes: children.boxes }.split_at(1, columns);
         let (low, high) = self.split_at(low_len);
         let grow_low = || low.grow::<FIXED>(own_low, below_low, run);
         let grow_high = || high.grow::<FIXED>(own_high, below_high, run);
@@ -176,16 +133,15 @@ impl<T: Coordinate> Cell<'_, T> {
         highest.fill(f64::NEG_INFINITY);
         for row in self.coordinates.chunks_exact(columns) {
             for column in 0..columns {
-                let (value, low, high) = (row[column].into(), lowest[column], highest[column]);
-                lowest[column] = if low < value { low } else { value };
-                highest[column] = if high > value { high } else { value };
+                lowest[column] = lesser(lowest[column], row[column]);
+                highest[column] = greater(highest[column], row[column]);
             }
         }
     }
 
-    /// Moves about `low_len` points, the lowest in the box's widest column, to the front.
-    /// Returns how many.
-    fn partition<const FIXED: usize>(&mut self, bounds: &[f64], mut low_len: usize) -> usize {
+    /// Moves the points that are lowest in the box's widest column to the front, and returns how
+    /// many: a multiple of `step`.
+    fn partition<const FIXED: usize>(&mut self, bounds: &[f64], step: usize) -> usize {
         let columns = if FIXED == 0 { self.columns } else { FIXED };
         let (lowest, highest) = bounds.split_at(columns);
         let width = |column: usize| highest[column] - lowest[column];
@@ -196,16 +152,17 @@ impl<T: Coordinate> Cell<'_, T> {
         let (items, spare_items) = self.items.split_at_mut(self.ranks.len());
         let rows = self.coordinates.chunks_exact(columns);
         for (index, (item, row)) in items.iter_mut().zip(rows).enumerate() {
-            *item = packing.pack(ordered_bits(row[widest].into()), index);
+            *item = packing.pack(ordered_bits(row[widest]), index);
         }
+        let len = items.len();
+        let mut wanted = len.div_ceil(step) / 2 * step;
+        if columns >= BUCKET_COLUMNS && len > 2 * step && self.depth < DEPTH / 2 {
+            let middle = packing.pack(ordered_bits(lowest[widest].midpoint(highest[widest])), 0);
+            let below = items.iter().filter(|&&item| item < middle).count();
+            wanted = below.clamp(len / LOPSIDED, len - len / LOPSIDED);
+        }
+        let low_len = ((wanted + step / 2) / step).clamp(1, (len - 1) / step) * step;
         select_lowest(items, low_len, spare_items);
-        if FIXED == 0
-            && self.depth < DEPTH / 2
-            && let Some(gap) = nearest_gap(items, low_len, packing)
-        {
-            low_len = gap;
-            select_lowest(items, low_len, spare_items);
-        }
 
         for (item, moved) in items.iter_mut().zip(self.spare.chunks_exact_mut(columns)) {
             let index = packing.index(*item);
@@ -230,7 +187,6 @@ impl<T: Coordinate> Cell<'_, T> {
                 columns,
                 first: self.first,
                 depth: self.depth + 1,
-                is_last: false,
                 coordinates: coordinates.0,
                 ranks: ranks.0,
                 spare: spare.0,
@@ -240,7 +196,6 @@ impl<T: Coordinate> Cell<'_, T> {
                 columns,
                 first: self.first + low_len,
                 depth: self.depth + 1,
-                is_last: self.is_last,
                 coordinates: coordinates.1,
                 ranks: ranks.1,
                 spare: spare.1,
@@ -248,17 +203,4 @@ impl<T: Coordinate> Cell<'_, T> {
             },
         )
     }
-}
-
-/// If a split after the `low_len` lowest `items` parts many equal values, the nearest that doesn't
-/// and leaves each side a leaf.
-fn nearest_gap(items: &[u64], low_len: usize, packing: Packing) -> Option<usize> {
-    let (low, high) = items.split_at(low_len);
-    let median = high.iter().copied().min()?;
-    let ties = |side: &[u64]| side.iter().filter(|&&item| packing.same_key(item, median)).count();
-    let tied_low = Some(ties(low)).filter(|&count| count > 0)?;
-    let gaps = [low_len - tied_low, low_len + ties(high)];
-    let is_common = gaps[1] - gaps[0] >= items.len() / RARE_TIES;
-    let fitting = gaps.into_iter().filter(|&gap| gap >= LEAF && gap + LEAF <= items.len());
-    fitting.min_by_key(|gap| gap.abs_diff(low_len)).filter(|_| is_common)
 }

@@ -1,11 +1,14 @@
 //! A k-d tree (Bentley, 1975) that is searched for eight nearby queries at once.
 //!
-//! Each query has a SIMD lane. Nearby queries visit nearly the same leaves, so they share the
-//! walk, and a candidate enters all eight sorted lists without a branch. Splits fall on multiples
-//! of a leaf near the median, which keeps the lanes full and the depth logarithmic for any data.
-//! In many columns they move to avoid parting equal values, which would leave no gap between boxes.
+//! Nearby queries visit nearly the same nodes, so they share the walk, a SIMD lane each. They want
+//! different points of a small node, so there each query is measured against many points at once.
+//!
+//! Splits follow the sliding-midpoint rule (Maneewongvatana and Mount, 1999), which keeps boxes fat
+//! in heavy tails, but fall on multiples of a leaf, which keeps the lanes full.
 
 mod build;
+mod leaves;
+mod nearest;
 mod route;
 mod search;
 mod walk;
@@ -14,14 +17,22 @@ use std::ops::Range;
 
 use bytemuck::Zeroable;
 
+use self::leaves::Leaves;
 use crate::distance::Metric;
 use crate::distance::kernel::LANES;
-use crate::points::Values;
 
-/// Points per leaf: two groups of queries. Below a moved split, a leaf may have nearly twice as many.
+/// Points per leaf: two groups of queries. Only the last leaf may have fewer.
 const LEAF: usize = 2 * LANES;
 
-/// More than the levels of any tree. Only in the upper half may a split move.
+/// Larger nodes split at multiples of this, and smaller ones are scanned: the boxes of a bucket's
+/// leaves fill one vector.
+const BUCKET: usize = LANES * LEAF;
+
+/// In fewer columns than this, nearby queries want nearly the same leaves whatever the data. Then
+/// neither buckets nor midpoints gain anything.
+const BUCKET_COLUMNS: usize = 3;
+
+/// More than the levels of any tree. Only in the upper half may a split leave the median.
 const DEPTH: usize = 64;
 
 const ROOT: u32 = 0;
@@ -30,22 +41,19 @@ const ROOT: u32 = 0;
 pub struct KdTree {
     metric: Metric,
     columns: usize,
-    /// Row by row, in the input's precision, with [`LANES`] rows of padding.
-    coordinates: Values<'static>,
+    leaves: Leaves,
     ranks: Vec<u32>,
     /// Siblings lie side by side, in a place that follows from where their parent splits.
     nodes: Vec<Node>,
     /// For each node, its lowest value in each column and then its highest.
     boxes: Vec<f64>,
-    /// Whether equal values are so common that a split has moved.
-    has_ties: bool,
 }
 
 /// The vertices `first..end`.
 #[derive(Clone, Copy, Zeroable)]
 struct Node {
     first: u32,
-    /// Where its second child starts. Any two splits are at least a [`LEAF`] apart. 0 in a leaf.
+    /// Where its second child starts, or 0 in a leaf.
     split: u32,
     end: u32,
     lowest_rank: u32,

@@ -10,7 +10,7 @@ pub struct Pending {
     keys: [Lanes; DEPTH],
     nodes: [u32; DEPTH],
     len: usize,
-    /// Each query's least key to a box that was passed over, or to a point that was measured.
+    /// For each query, a key that no point that it passed over is below.
     pub floors: Lanes,
     /// Only a search for outsiders can find nothing, and then wants the floors.
     keeps_floors: bool,
@@ -68,20 +68,15 @@ impl Path {
         self.nodes[1..=self.depth].iter().map(|node| node ^ 1)
     }
 
-    /// Goes to the lowest node that holds two vertices, or the first with under `least_len`.
+    /// Goes to the lowest node that holds two vertices.
     #[inline(always)]
-    pub(super) fn lead_to(
-        &mut self,
-        [lowest, highest]: [u32; 2],
-        nodes: &[Node],
-        least_len: usize,
-    ) -> u32 {
+    pub(super) fn lead_to(&mut self, [lowest, highest]: [u32; 2], nodes: &[Node]) -> u32 {
         let node_at = |path: &Self| nodes[path.nodes[path.depth % DEPTH] as usize];
         while self.depth > 0 && (lowest < node_at(self).first || highest >= node_at(self).end) {
             self.depth -= 1;
         }
         while let node = node_at(self)
-            && node.vertices().len() >= least_len
+            && node.split != 0
             && (lowest < node.split) == (highest < node.split)
         {
             self.depth += 1;

@@ -52,15 +52,15 @@ impl KdTree {
         walk.run(if is_own { [first as u32; 2] } else { [0, u32::MAX] });
     }
 
-    /// How many points a search for `k` neighbours measures, on average over a few queries.
-    pub fn points_measured_per_query(&self, k: usize) -> usize {
+    /// The mean of [`Walk::steps`] in a few searches for `k` neighbours.
+    pub fn steps_per_walk(&self, k: usize) -> usize {
         let groups = self.ranks.len().div_ceil(LANES);
         let samples = (groups / 64).clamp(1, 16);
         let mut walk = Walk::new(self, k, None);
         for sample in 0..samples {
             self.search_group(&mut walk, self, (2 * sample + 1) * groups / (2 * samples) * LANES);
         }
-        walk.points_measured / samples
+        walk.steps / samples
     }
 
     /// See [`Index::nearest_outsiders`](crate::neighbors::Index::nearest_outsiders).

@@ -2,10 +2,11 @@
 
 use std::hint::select_unpredictable;
 
-use fearless_simd::{f64x8, i64x8, mask64x8, prelude::*};
+use fearless_simd::{f64x8, i64x8, mask64x8, prelude::*, u32x16};
 
+use super::nearest::{Nearest, id, nowhere};
 use super::route::{Path, Pending};
-use super::{KdTree, LEAF, Node};
+use super::{BUCKET, BUCKET_COLUMNS, KdTree, LEAF, Node};
 use crate::distance::kernel::{self, LANES, Lanes, Norm, with_norm};
 use crate::neighbors::Neighbor;
 use crate::runtime::memory;
@@ -21,14 +22,15 @@ pub struct Labels<'a> {
     pub of_node: &'a [u32],
 }
 
-/// One place in each of the eight lists. An id is a rank above a vertex, so ids order as ranks do.
-#[derive(Clone, Copy)]
-struct Slot {
-    keys: Lanes,
-    ids: [i64; LANES],
+/// A leaf that has points within one query's bound.
+#[derive(Clone, Copy, Default)]
+struct Hit {
+    keys: [f64; LEAF],
+    /// A bit for each such point.
+    points: u64,
+    lane: usize,
+    first: usize,
 }
-
-const NO_ID: i64 = i64::MAX;
 
 /// Eight queries, what they have found, and the working space to reuse for the next eight.
 pub struct Walk<'a> {
@@ -36,13 +38,13 @@ pub struct Walk<'a> {
     labels: Option<Labels<'a>>,
     queries: Vec<Lanes>,
     query_labels: [i64; LANES],
-    /// The lists, nearest first. An empty place holds the lane's bound and [`NO_ID`].
-    slots: Vec<Slot>,
+    query_bounds: Lanes,
+    nearest: Nearest,
     pending: Pending,
     path: Path,
-    scratch: Vec<f64>,
-    /// How many points the walks so far have measured.
-    pub points_measured: usize,
+    hits: Vec<Hit>,
+    /// How many vectors of keys the walks so far have worked out.
+    pub steps: usize,
 }
 
 impl<'a> Walk<'a> {
@@ -52,11 +54,12 @@ impl<'a> Walk<'a> {
             labels,
             queries: vec![Lanes::default(); tree.columns],
             query_labels: [0; LANES],
-            slots: vec![Slot { keys: Lanes::default(), ids: [NO_ID; LANES] }; k],
+            query_bounds: Lanes::default(),
+            nearest: Nearest::new(k),
             pending: Pending::new(labels.is_some()),
             path: Path::TO_ROOT,
-            scratch: vec![0.0; LANES * tree.columns],
-            points_measured: 0,
+            hits: vec![Hit::default(); LANES * LANES],
+            steps: 0,
         }
     }
 
@@ -69,11 +72,10 @@ impl<'a> Walk<'a> {
         label: u32,
         bound: f64,
     ) {
-        for (column, lanes) in self.queries.iter_mut().enumerate() {
-            lanes.0[lane] = source.coordinates.get(vertex * source.columns + column);
+        for (lanes, value) in self.queries.iter_mut().zip(source.leaves.row(vertex)) {
+            lanes.0[lane] = value;
         }
-        self.query_labels[lane] = label.into();
-        self.slots[0].keys.0[lane] = bound;
+        (self.query_labels[lane], self.query_bounds.0[lane]) = (label.into(), bound);
     }
 
     /// Searches for all eight queries. `home` is the lowest and highest vertex that they lie near.
@@ -86,53 +88,50 @@ impl<'a> Walk<'a> {
     /// What one lane found, nearest first.
     #[inline]
     pub fn found(&self, lane: usize) -> impl Iterator<Item = Neighbor> {
-        self.slots.iter().map(move |slot| match slot.ids[lane] {
-            NO_ID => Neighbor::none_within(self.pending.floors.0[lane]),
-            id => Neighbor { key: slot.keys.0[lane], rank: (id >> 32) as u32, vertex: id as u32 },
-        })
+        self.nearest.list(lane, Neighbor::none_within(self.pending.floors.0[lane]))
     }
 
     #[inline(always)]
     fn search<S: Simd, N: Norm>(&mut self, simd: S, home: [u32; 2]) {
-        let empty = Slot { keys: self.slots[0].keys, ids: [NO_ID; LANES] };
-        self.slots.fill(empty);
+        self.nearest.clear(self.query_bounds);
         self.pending.floors = Lanes([f64::INFINITY; LANES]);
-        let (nodes, has_ties) = (self.tree.nodes.as_slice(), self.tree.has_ties);
-        // With more columns a box costs as much but excludes less, so larger nodes are just scanned.
-        let scanned_below = LEAF * (1 + (N::columns(self.tree.columns) / 3).clamp(1, 4));
+        let nodes = self.tree.nodes.as_slice();
 
         // The way down to `home` needs no box, and its leaf gives the bounds that rule most out.
-        let home = self.path.lead_to(home, nodes, scanned_below);
+        let home = self.path.lead_to(home, nodes);
         let mut is_at_home = true;
-        self.pending.push(home, self.keys_to_box::<S, N>(simd, home), self.bounds(simd));
+        self.pending.push(home, self.keys_to_box::<S, N>(simd, home), self.query_bounds.load(simd));
         loop {
+            let bounds = self.nearest.bounds().load(simd);
             let Some((number, keys)) = self.pending.pop(simd) else {
                 if !std::mem::take(&mut is_at_home) {
                     return;
                 }
                 for sibling in self.path.siblings() {
-                    self.pending.push(
-                        sibling,
-                        self.keys_to_box::<S, N>(simd, sibling),
-                        self.bounds(simd),
-                    );
+                    self.pending.push(sibling, self.keys_to_box::<S, N>(simd, sibling), bounds);
                 }
                 continue;
             };
-            let (node, bounds) = (nodes[number as usize], self.bounds(simd));
-            let wanted = keys.simd_le(if has_ties {
-                self.bounds_for(simd, node.lowest_rank)
-            } else {
-                bounds
-            });
+            let node = nodes[number as usize];
+            let wanted = keys.simd_le(self.nearest.bounds_for(simd, node.lowest_rank));
             if wanted.all_false() {
                 self.pending.lower_floors(keys);
                 continue;
             }
-            if node.vertices().len() < scanned_below {
-                self.scan::<S, N>(simd, node);
+            if node.split == 0 {
+                self.scan_together::<S, N>(simd, node);
                 continue;
             }
+            // A list with no bound yet would take every point, so it starts with the nearest leaves.
+            if N::columns(self.tree.columns) >= BUCKET_COLUMNS
+                && node.vertices().len() <= BUCKET
+                && (wanted & bounds.simd_eq(f64::INFINITY)).all_false()
+            {
+                self.pending.lower_floors(wanted.select(bounds, keys));
+                self.scan_apart::<S, N>(simd, node, wanted.to_bitmask());
+                continue;
+            }
+            self.steps += 2;
             let [low, high] = node.children();
             memory::prefetch(&nodes[low as usize..][..1]);
             let to_low = self.keys_to_box::<S, N>(simd, low);
@@ -153,30 +152,6 @@ impl<'a> Walk<'a> {
         }
     }
 
-    /// The key that a point must not exceed to enter each list.
-    #[inline(always)]
-    fn bounds<S: Simd>(&self, simd: S) -> f64x8<S> {
-        self.slots[self.slots.len() - 1].keys.load(simd)
-    }
-
-    /// The bounds for points of this rank or higher, which must do better than tie in some lists.
-    ///
-    /// Among whole numbers in many columns, most points within a bound tie with it.
-    #[inline(always)]
-    fn bounds_for<S: Simd>(&self, simd: S, rank: u32) -> f64x8<S> {
-        let last_ids = i64x8::load_array_ref(simd, &self.slots[self.slots.len() - 1].ids);
-        let bounds: i64x8<S> = self.bounds(simd).bitcast();
-        // One less in the bits is the next float down or, from 0, NaN.
-        last_ids.simd_lt(i64::from(rank) << 32).select(bounds - 1, bounds).bitcast()
-    }
-
-    /// `keys`, with NaN in the lanes that have `label`. NaN is within no bound, not even infinity.
-    #[inline(always)]
-    fn except_label<S: Simd>(&self, keys: f64x8<S>, label: i64) -> f64x8<S> {
-        let is_own = i64x8::load_array_ref(keys.simd, &self.query_labels).simd_eq(label);
-        is_own.select(f64x8::splat(keys.simd, f64::NAN), keys)
-    }
-
     #[inline(always)]
     fn keys_to_box<S: Simd, N: Norm>(&self, simd: S, node: u32) -> f64x8<S> {
         let columns = N::columns(self.tree.columns);
@@ -193,80 +168,113 @@ impl<'a> Walk<'a> {
             },
         );
         match self.labels {
-            Some(labels) => self.except_label(keys, labels.of_node[node as usize].into()),
+            Some(labels) => self.except_label(keys, labels.of_node[node as usize]),
             None => keys,
         }
     }
 
-    /// Offers every point of a node to the lists.
+    /// `keys`, but for the queries that have `label`.
     #[inline(always)]
-    fn scan<S: Simd, N: Norm>(&mut self, simd: S, node: Node) {
-        let (tree, columns) = (self.tree, N::columns(self.tree.columns));
-        let vertices = node.vertices();
-        self.points_measured += vertices.len();
-        memory::prefetch(&tree.ranks[vertices.start..][..1]);
-        for first in vertices.clone().step_by(LANES) {
-            let span = first * columns..(first + LANES) * columns;
-            let mut rest = tree.coordinates.widen(span, &mut self.scratch);
-            let mut rows = [&rest[..columns]; LANES];
-            for row in &mut rows {
-                (*row, rest) = rest.split_at(columns);
-            }
-            let queries = &self.queries[..columns];
-            let mut keys = kernel::keys::<S, N, LANES>(
-                simd,
-                columns,
-                #[inline(always)]
-                |point, column| queries[column].load(simd) - rows[point][column],
-            );
+    fn except_label<S: Simd>(&self, keys: f64x8<S>, label: u32) -> f64x8<S> {
+        let labels = i64x8::load_array_ref(keys.simd, &self.query_labels);
+        labels.simd_eq(i64::from(label)).select(nowhere(keys.simd), keys)
+    }
 
+    /// Offers each point of a leaf to all the lists at once.
+    #[inline(always)]
+    fn scan_together<S: Simd, N: Norm>(&mut self, simd: S, leaf: Node) {
+        let (tree, vertices) = (self.tree, leaf.vertices());
+        self.steps += LEAF;
+        for first in vertices.clone().step_by(LANES) {
+            let [a, b, c, d] = tree.leaves.keys_to_four::<S, N>(simd, &self.queries, first);
+            let [e, f, g, h] = tree.leaves.keys_to_four::<S, N>(simd, &self.queries, first + 4);
+            let mut keys = [a, b, c, d, e, f, g, h];
             if let Some(labels) = self.labels {
                 for (keys, &label) in keys.iter_mut().zip(&labels.of_vertex[first..]) {
-                    *keys = self.except_label(*keys, label.into());
+                    *keys = self.except_label(*keys, label);
                     self.pending.lower_floors(*keys);
                 }
             }
-
             // One mask for eight points costs one mispredicted branch instead of several.
-            let (mut wanted, bounds) = (0u32, self.bounds(simd));
+            let (mut wanted, bounds) = (0, self.nearest.bounds().load(simd));
             for (point, keys) in keys.iter().enumerate() {
-                wanted |= u32::from(keys.simd_le(bounds).any_true()) << point;
+                wanted |= u64::from(keys.simd_le(bounds).any_true()) << point;
             }
-            if tree.has_ties && wanted != 0 {
-                wanted = 0;
-                for (point, (keys, &rank)) in keys.iter().zip(&tree.ranks[first..]).enumerate() {
-                    wanted |=
-                        u32::from(keys.simd_le(self.bounds_for(simd, rank)).any_true()) << point;
+            for point in ones(wanted & ((1 << LANES.min(vertices.end - first)) - 1)) {
+                let (mut keys, vertex) = (keys[point % LANES], first + point);
+                if self.labels.is_none() {
+                    keys = self.except_label(keys, vertex as u32);
                 }
-            }
-            wanted &= (1 << LANES.min(vertices.end - first)) - 1;
-            while wanted != 0 {
-                let point = wanted.trailing_zeros() as usize % LANES;
-                wanted &= wanted - 1;
-                self.insert(keys[point], first + point);
+                self.nearest.insert(keys, i64x8::splat(simd, id(&tree.ranks, vertex)));
             }
         }
     }
 
-    /// Puts a point in its place in every list that has room for it.
+    /// Offers the points of a node within one bucket to the lists of some `lanes`, one list at a time.
+    ///
+    /// Each step notes all that the next has to do, which leaves few branches to mispredict.
     #[inline(always)]
-    fn insert<S: Simd>(&mut self, keys: f64x8<S>, vertex: usize) {
-        let simd = keys.simd;
-        let keys =
-            if self.labels.is_none() { self.except_label(keys, vertex as i64) } else { keys };
-        // The bits of keys order as the keys do, with NaN last, and a tie is settled by adding one.
-        let keys: i64x8<S> = keys.bitcast();
-        let ids = i64x8::splat(simd, i64::from(self.tree.ranks[vertex]) << 32 | vertex as i64);
-        let (mut keys_in, mut ids_in) = (keys, ids);
-        for slot in &mut self.slots {
-            let held_keys: i64x8<S> = slot.keys.load(simd).bitcast();
-            let held_ids = i64x8::load_array_ref(simd, &slot.ids);
-            let precedes = keys.simd_lt(ids.simd_lt(held_ids).select(held_keys + 1, held_keys));
-            held_keys.min(keys_in).bitcast::<f64x8<S>>().store_array(&mut slot.keys.0);
-            precedes.select(ids_in, held_ids).store_array(&mut slot.ids);
-            // What a lane gives up moves down to its next place.
-            keys_in = held_keys.max(keys);
-            ids_in = precedes.select(held_ids, ids);
+    fn scan_apart<S: Simd, N: Norm>(&mut self, simd: S, node: Node, lanes: u64) {
+        let (tree, vertices) = (self.tree, node.vertices());
+        let bucket = vertices.start / BUCKET;
+        let in_node = ((1 << vertices.len().div_ceil(LEAF)) - 1) << (vertices.start / LEAF % LANES);
+        // A byte for each lane, with a bit for each leaf that it wants.
+        let mut pairs = 0;
+        for lane in ones(lanes) {
+            let boxes =
+                tree.leaves.keys_to_boxes::<S, N>(simd, (&self.queries, lane % LANES), bucket);
+            pairs |= (self.nearest.would_take(lane % LANES, boxes) & in_node) << (LANES * lane);
+        }
+        self.steps += (lanes.count_ones() + 2 * pairs.count_ones()) as usize;
+
+        let mut n_hits = 0;
+        for pair in ones(pairs) {
+            let (lane, leaf) = (pair / LANES % LANES, bucket * LANES + pair % LANES);
+            let [low, high] = tree.leaves.keys_to_points::<S, N>(simd, (&self.queries, lane), leaf);
+            let bound = self.nearest.bounds().0[lane];
+            let hit = &mut self.hits[n_hits];
+            low.store_slice(&mut hit.keys[..LANES]);
+            high.store_slice(&mut hit.keys[LANES..]);
+            hit.points =
+                low.simd_le(bound).to_bitmask() | high.simd_le(bound).to_bitmask() << LANES;
+            (hit.lane, hit.first) = (lane, leaf * LEAF);
+            n_hits += usize::from(hit.points != 0);
+        }
+
+        for hit in &self.hits[..n_hits] {
+            let (lane, first) = (hit.lane % LANES, hit.first);
+            let real = (1 << LEAF.min(vertices.end - first)) - 1;
+            let own = self.own_points(simd, self.query_labels[lane] as u32, first);
+            for point in ones(hit.points & real & !own) {
+                self.nearest.offer(lane, hit.keys[point % LEAF], id(&tree.ranks, first + point));
+            }
+        }
+        if n_hits > 0 {
+            self.nearest.flush(simd);
         }
     }
+
+    /// A bit for each point with this label, in the leaf from vertex `first` on.
+    #[inline(always)]
+    fn own_points<S: Simd>(&self, simd: S, label: u32, first: usize) -> u64 {
+        let Some(labels) = self.labels else {
+            return u64::from(label as usize / LEAF == first / LEAF) << (label as usize % LEAF);
+        };
+        match labels.of_vertex[first..].first_chunk() {
+            Some(leaf) => u32x16::load_array_ref(simd, leaf).simd_eq(label).to_bitmask(),
+            None => labels.of_vertex[first..]
+                .iter()
+                .rfold(0, |own, &l| own << 1 | u64::from(l == label)),
+        }
+    }
+}
+
+/// The places of the bits that are set.
+#[inline(always)]
+fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let place = (bits != 0).then(|| bits.trailing_zeros() as usize);
+        bits &= bits.wrapping_sub(1);
+        place
+    })
 }
