@@ -69,9 +69,16 @@ fn sort_from_column(
 }
 
 fn sort_by_comparing(rows: &Rows, items: &mut [u64], first_column: usize) {
+    let key = |item: u64, column| ordered_bits(rows.get(item as u32 as usize, column));
+    // Images and counts start with many zeros. Each item notes above its row where those end.
+    for item in items.iter_mut() {
+        let is_zero = |&column: &usize| key(*item, column) == ordered_bits(0.0);
+        let zeros = (first_column..rows.columns()).take_while(is_zero).count();
+        *item |= ((first_column + zeros) as u64) << 32;
+    }
     let compare = |a: u64, b: u64| {
-        let key = |row: u64, column| ordered_bits(rows.get(row as usize, column));
-        let mut columns = (first_column..rows.columns()).map(|c| key(a, c).cmp(&key(b, c)));
+        let first = (a.min(b) >> 32) as usize;
+        let mut columns = (first..rows.columns()).map(|c| key(a, c).cmp(&key(b, c)));
         columns.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
     };
     let order = |&a: &u64, &b: &u64| compare(a, b).then(a.cmp(&b));
