@@ -155,23 +155,23 @@ def redraw(G, part_of, first, second):
     leaving = band & (lean * side < 0)
     while True:
         listed = G.order[:, : G.k]
-        is_host = (side[listed] == -side[:, None]) & ~leaving[listed]
-        moving = leaving & is_host.any(axis=1)
+        is_anchor = (side[listed] == -side[:, None]) & ~leaving[listed]
+        moving = leaving & is_anchor.any(axis=1)
         if not moving.any():
             return
-        part_of[moving] = part_of[listed[moving, is_host[moving].argmax(axis=1)]]
+        part_of[moving] = part_of[listed[moving, is_anchor[moving].argmax(axis=1)]]
         side[moving], leaving[moving] = -side[moving], False
 
 
-def separation(G, a, b, girth):
+def separation(G, a, b, thickness):
     a, b = sorted((a, b), key=len)
     weight, _, border, _ = G.border(a, b)
     volume = G.weight.sum(axis=0) + G.weight.sum(axis=1)
     light = np.log(T.usual_cut * volume[a].sum() / len(a) ** (1 / G.d) / (weight + T.chance))
     if weight == 0:
         return light
-    if girth > 0 and G.d < T.thin_dimensions:
-        light = min(light, max(np.log(T.neck_share * girth / weight), -T.most_neck_doubt))
+    if thickness > 0 and G.d < T.thin_dimensions:
+        light = min(light, max(np.log(T.neck_share * thickness / weight), -T.most_neck_doubt))
     light += T.contrast_votes * G.contrast(a, b)
     modular = np.log(T.resolution * volume[a].sum() * volume[b].sum() / volume.sum() / weight)
     valley = min(G.d, T.most_dimensions) * (
@@ -190,13 +190,13 @@ def cluster(D):
     for _, first, second in tree[: int(2 * len(D) ** 0.5)]:
         redraw(G, part_of, first, second)
 
-    splits, girths = [], {}
+    splits, thicknesses = [], {}
     for score, *sides in reversed(tree):
         a, b = (np.flatnonzero(np.isin(part_of, side)) for side in sides)
-        girth = [girths.get(side, 0) for side in sides]
-        girths[sides[0] + sides[1]] = max(*girth, G.border(a, b)[0])
+        thickness = [thicknesses.get(side, 0) for side in sides]
+        thicknesses[sides[0] + sides[1]] = max(*thickness, G.border(a, b)[0])
         if len(a) and len(b):
-            splits.insert(0, (score, b, separation(G, a, b, min(girth))))
+            splits.insert(0, (score, b, separation(G, a, b, min(thickness))))
     scores, moved, separations = zip(*splits, strict=True)
     levels = [np.zeros(len(D), int)]
     for rows in moved:

@@ -48,7 +48,7 @@ def ari(truth, labels):
 def test_the_rule_matches_its_reference(columns, seed):
     X, _ = blobs((50, 35, 25), columns, seed, gap=4)
     levels, scores, chosen = adaptive_reference.cluster(squareform(pdist(X)))
-    no_limits = {"band": 1e9, "clump_gap": 1e9}
+    no_limits = {"band": 1e9, "band_sides": 1e9, "band_hops": 1e9, "clump_gap": 1e9}
     [fit] = _core.sweep(X, "euclidean", ("adaptive", 1), [no_limits], (None, None))
     np.testing.assert_allclose(fit["merge_scores"][::-1, 0], scores, rtol=1e-3)
     # Further down, walks between two or three rows end in ties.

@@ -1,9 +1,9 @@
 //! The clusters of phase 3, and the edges between them added up.
 
-use std::collections::BTreeMap;
 use std::ops::AddAssign;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::history::{History, Subtree, Verdict};
 use crate::Result;
@@ -21,8 +21,8 @@ pub struct Cluster<L> {
     pub node: Subtree,
     /// In no order. Empty once the cluster has merged into another.
     pub parts: Vec<u32>,
-    /// The edges to each neighbouring cluster.
-    pub links: BTreeMap<usize, L>,
+    /// The edges to each neighbouring cluster. No result may depend on their order.
+    pub links: FxHashMap<usize, L>,
 }
 
 /// All the clusters. Each has the number of its first part, so numbers order as ranks do.
@@ -44,7 +44,7 @@ impl<L: Link> Clusters<L> {
         let cluster = |part: usize| {
             run.check()?;
             let mut node = Subtree { rank: u32::MAX, rows: 0.0 };
-            let mut links = BTreeMap::<usize, L>::new();
+            let mut links = FxHashMap::<usize, L>::default();
             for vertex in groups.members(part).iter().map(|&vertex| vertex as usize) {
                 let rank = ranks[vertex];
                 node = node.union(Subtree { rank, rows: masses[rank as usize] });
@@ -62,7 +62,7 @@ impl<L: Link> Clusters<L> {
         // Copying each link, rather than adding it up from both sides, makes the two agree exactly.
         for part in 0..clusters.len() {
             let (earlier, later) = clusters.split_at_mut(part + 1);
-            for (other, &link) in earlier[part].1.range(part..) {
+            for (other, &link) in earlier[part].1.iter().filter(|&(&other, _)| other > part) {
                 later[other - part - 1].1.insert(part, link);
             }
             run.check()?;
@@ -72,7 +72,7 @@ impl<L: Link> Clusters<L> {
     }
 
     /// One cluster for each part, given by rank with its links, which both sides must have.
-    pub fn from_links(parts: Vec<(Subtree, BTreeMap<usize, L>)>) -> Self {
+    pub fn from_links(parts: Vec<(Subtree, FxHashMap<usize, L>)>) -> Self {
         let cluster = |((node, links), part)| Cluster { node, parts: vec![part], links };
         let clusters = parts.into_iter().zip(0..).map(cluster).collect();
         Self { clusters, history: History::default() }
@@ -131,7 +131,9 @@ impl<L: Link> Clusters<L> {
         allowed: impl Fn(usize, &L) -> bool,
     ) -> Option<usize> {
         let links = self[cluster].links.iter().filter(|&(&other, link)| allowed(other, link));
-        links.min_by(|a, b| b.1.strength().total_cmp(&a.1.strength())).map(|(&other, _)| other)
+        let best =
+            links.min_by(|a, b| b.1.strength().total_cmp(&a.1.strength()).then(a.0.cmp(b.0)));
+        best.map(|(&other, _)| other)
     }
 
     /// The merges made, and the clusters left.

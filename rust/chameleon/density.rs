@@ -26,7 +26,9 @@ pub struct Density {
     pub unit_mass: f64,
     /// The rows that it stands for. Empty if each stands for one.
     rows: Vec<f64>,
-    ruler: LengthScale,
+    /// Likewise, over `unit_mass`.
+    masses: Vec<f32>,
+    scale: LengthScale,
 }
 
 /// Turns distances into lengths, which are in units of the median spacing.
@@ -55,15 +57,17 @@ impl Density {
         let per_spacing = quantile(spacing.iter().copied(), 0.5).recip();
         let in_units = |&own: &f64| if own.is_nan() { 1.0 } else { bounded(own * per_spacing) };
         let dimension = dimension(&fills);
+        let unit_mass = quantile(rows.iter().copied(), 0.5);
         let mut density = Self {
             spacing: spacing.par_iter().with_min_len(TASK_ROWS).map(in_units).collect(),
             sparsity: Vec::new(),
             dimension,
             to_density: dimension.min(tuning.most_dimensions * tuning.most_dimensions / dimension),
             k,
-            unit_mass: quantile(rows.iter().copied(), 0.5),
+            unit_mass,
+            masses: rows.iter().map(|rows| bounded(rows / unit_mass)).collect(),
             rows,
-            ruler: LengthScale { is_squared, per_spacing },
+            scale: LengthScale { is_squared, per_spacing },
         };
         density.sparsity = vertices(lists).map(|v| density.sparsity_at(v, lists)).collect();
         density
@@ -72,7 +76,7 @@ impl Density {
     /// A distance as a length, in units of the median spacing.
     #[inline(always)]
     pub fn length(&self, distance: f64) -> f32 {
-        bounded(self.ruler.measure(distance))
+        bounded(self.scale.measure(distance))
     }
 
     /// Whether any vertex stands for more or less than one row.
@@ -89,7 +93,7 @@ impl Density {
     /// A vertex's rows over the typical vertex's, so that repeating every row changes nothing.
     #[inline(always)]
     pub fn mass(&self, vertex: usize) -> f32 {
-        self.rows.get(vertex).map_or(1.0, |rows| bounded(rows / self.unit_mass))
+        self.masses.get(vertex).copied().unwrap_or(1.0)
     }
 
     /// Holds a vertex's spacing to `most`.
@@ -122,9 +126,9 @@ pub fn vertices(lists: &NeighborLists) -> impl IndexedParallelIterator<Item = us
 }
 
 /// The mean length, and the mean of all but the last as a fraction of the last. Either may be NaN.
-fn spacing_and_fill(distances: &[f64], ruler: LengthScale) -> (f64, f32) {
+fn spacing_and_fill(distances: &[f64], scale: LengthScale) -> (f64, f32) {
     let Some((&last, others)) = distances.split_last() else { return (f64::NAN, f32::NAN) };
-    let (sum, last) = (others.iter().map(|&d| ruler.measure(d)).sum::<f64>(), ruler.measure(last));
+    let (sum, last) = (others.iter().map(|&d| scale.measure(d)).sum::<f64>(), scale.measure(last));
     ((sum + last) / distances.len() as f64, (sum / (last * others.len() as f64)) as f32)
 }
 

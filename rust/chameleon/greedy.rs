@@ -83,7 +83,8 @@ pub fn merge_all(rule: &mut impl Judge, run: &Run) -> Result<()> {
 
 /// A cluster's pairs with its neighbours from number `first` on.
 fn offers(rule: &impl Judge, cluster: usize, first: usize) -> BinaryHeap<Offer> {
-    rule.clusters()[cluster].links.range(first..).map(|link| offer(rule, cluster, link)).collect()
+    let links = rule.clusters()[cluster].links.iter().filter(|&(&other, _)| other >= first);
+    links.map(|link| offer(rule, cluster, link)).collect()
 }
 
 fn offer<J: Judge>(rule: &J, cluster: usize, (&other, link): (&usize, &J::Link)) -> Offer {

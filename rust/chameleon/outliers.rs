@@ -10,7 +10,7 @@ use super::sample::Sample;
 use super::tuning::Tuning;
 use crate::graph::Groups;
 use crate::hierarchy::Cut;
-use crate::points::Rank;
+use crate::runtime::tasks::gather;
 
 /// Rows that score more are noise. In an evenly filled plane, that is half the usual density.
 pub const NOISE_SCORE: f64 = 1.4;
@@ -38,7 +38,8 @@ impl Ranges {
     /// Each row's range over the usual one in its cluster: about 1 inside it, and more outside.
     pub fn scores(&self, sample: &Sample, cut: &Cut, tuning: &Tuning) -> Vec<f64> {
         let Sample { lists, distinct, density, .. } = sample;
-        let cluster = |vertex: usize| cut.labels[distinct.first_row(Rank(lists.ranks()[vertex]))];
+        let labels = gather(&cut.labels, &distinct.first_rows_of(lists.ranks()));
+        let cluster = |vertex: usize| labels[vertex];
         let stride = lists.len().div_ceil(SAMPLES);
         let sampled: Vec<usize> = (0..lists.len()).step_by(stride).collect();
         let clusters = Groups::new(sampled.iter().map(|&v| cluster(v)).collect(), cut.sizes.len());
@@ -82,13 +83,10 @@ impl Ranges {
     /// A vertex's far range, or that of a close neighbour if it is shorter.
     fn sheltered(&self, vertex: usize, sample: &Sample, tuning: &Tuning) -> f32 {
         let (neighbors, distances) = sample.lists.nearest(vertex, sample.density.k);
-        let shelters = neighbors.iter().zip(distances).map(|(&other, &distance)| {
-            self.0[other as usize][0]
-                .max(tuning.rim as f32 * sample.density.length(distance))
-                .to_bits()
-        });
-        // The bits of positive floats order as they do, and an integer minimum needs no branch.
-        f32::from_bits(shelters.fold(self.0[vertex][0].to_bits(), u32::min))
+        let reaches = distances.iter().map(|&d| tuning.rim as f32 * sample.density.length(d));
+        let own = self.0[vertex][0];
+        let close = reaches.take_while(|&reach| reach < own).zip(neighbors);
+        close.map(|(reach, &other)| reach.max(self.0[other as usize][0])).fold(own, f32::min)
     }
 
     /// The mean far range of a vertex and its neighbours, which varies less by chance.

@@ -7,8 +7,8 @@ use rayon::prelude::*;
 use super::density::{Density, vertices};
 use super::params::Params;
 use crate::distance::Objects;
-use crate::neighbors::NeighborLists;
-use crate::points::{Distinct, Rank};
+use crate::neighbors::{NeighborLists, vertex_of_rank};
+use crate::points::Distinct;
 use crate::runtime::tasks::gather;
 
 /// One vertex for each group of identical rows or, once those are collapsed, of near-copies.
@@ -17,6 +17,7 @@ pub struct Sample<'a> {
     pub distinct: Cow<'a, Distinct>,
     pub lists: Cow<'a, NeighborLists>,
     pub density: Density,
+    vertex_of_row: Vec<u32>,
 }
 
 impl<'a> Sample<'a> {
@@ -34,7 +35,8 @@ impl<'a> Sample<'a> {
             }
         }
         let density = Density::new(&lists, rows, objects.has_squared_distances(), &params.tuning);
-        Self { objects, distinct, lists, density }
+        let vertex_of_row = gather(&vertex_of_rank(lists.ranks()), &distinct.ranks());
+        Self { objects, distinct, lists, density, vertex_of_row }
     }
 
     /// The number of vertices.
@@ -44,15 +46,7 @@ impl<'a> Sample<'a> {
 
     /// A value for each row, from one for each vertex.
     pub fn by_row(&self, value: impl Fn(usize) -> f64 + Sync) -> Vec<f64> {
-        let mut values = vec![0.0; self.distinct.n_rows()];
-        let shared = crate::runtime::memory::shared_bits(&mut values);
-        vertices(&self.lists).for_each(|vertex| {
-            let bits = value(vertex).to_bits();
-            for &row in self.distinct.rows(Rank(self.lists.ranks()[vertex])) {
-                shared[row as usize].store(bits, std::sync::atomic::Ordering::Relaxed);
-            }
-        });
-        values
+        gather(&vertices(&self.lists).map(&value).collect::<Vec<_>>(), &self.vertex_of_row)
     }
 
     /// Each row's mean distance to its nearest few neighbours; infinite if it has none.

@@ -102,16 +102,22 @@ tuning! {
 
     // Redrawing borders.
 
-    /// Finer levels than this many for each dimension are seldom asked for, and hold most borders.
-    redrawn_splits = 100.0;
+    /// Finer levels than this are seldom asked for, and hold most borders.
+    redrawn_splits = 200.0;
     /// The steps of a random walk, times the dimension: in many, it soon forgets where it began.
     walk = 65.0;
     /// In many dimensions it still takes this many.
-    steps = 9.0;
+    steps = 7.0;
     /// But no more than one for this many rows of the lighter side, or it would forget that too.
     rows_per_step = 8.0;
     /// The rows that may change sides, for each one that touches the other side.
     band = 24.0;
+    /// And no more than this many for each row of the lighter side, whose walks fade out by then.
+    band_sides = 4.0;
+    /// Those rows lie within this many edges of one that touches, since a part is no wider,
+    band_hops = 2.0;
+    /// unless they are this few. In many dimensions, whole small clusters gain by a second look.
+    small_band = 2000.0;
     /// A walk avoids an edge only if its affinity is under this share of its weight, as over a gap.
     walk_affinity = 0.1;
 
@@ -131,7 +137,7 @@ tuning! {
     neck_share = 0.2;
     /// The lack of a neck counts against a split by no more than this, so a valley can outweigh it.
     most_neck_doubt = 0.45;
-    /// Only below this many dimensions does one border between parts span a cluster's whole girth.
+    /// Only below this many dimensions does one border between parts span a cluster's whole width.
     thin_dimensions = 3.3;
     /// No split has more votes than this, however sure it is.
     most_votes = 7.0;

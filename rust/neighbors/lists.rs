@@ -104,6 +104,12 @@ impl NeighborLists {
         (self.vertices[vertex * self.k + place], self.distances[vertex * self.k + place])
     }
 
+    /// All `k` places of a vertex's list, without reading them.
+    #[inline(always)]
+    pub(crate) fn targets(&self, vertex: usize) -> &[u32] {
+        &self.vertices[vertex * self.k..][..self.k]
+    }
+
     /// Warns that a vertex's list will be read.
     #[inline(always)]
     pub(crate) fn prefetch(&self, vertex: usize) {

@@ -23,6 +23,6 @@ pub use index::Search;
 pub use knn::{Neighbors, Searcher, knn};
 pub(crate) use lists::{NeighborLists, all};
 pub(crate) use neighbor::Neighbor;
-use neighbor::vertex_of_rank;
+pub(crate) use neighbor::vertex_of_rank;
 pub(crate) use outsiders::Components;
 pub(crate) use tracker::{Fate, Tracker};

@@ -1,5 +1,6 @@
 //! The handle through which a caller watches and stops a long call.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use super::reserve::Claim;
@@ -22,7 +23,7 @@ type PhaseObserver = Box<dyn Fn(&'static str) + Send + Sync>;
 /// ```
 #[derive(Default)]
 pub struct Run {
-    cancelled: AtomicBool,
+    cancelled: Arc<AtomicBool>,
     done: AtomicUsize,
     total: AtomicUsize,
     observer: Option<PhaseObserver>,
@@ -39,6 +40,11 @@ impl Run {
     /// would abort. That takes the allocator of the bindings.
     pub(crate) fn guarded(self, threads: usize) -> Result<Self> {
         Ok(Self { claim: Claim::new((threads + 1) * THREAD_RESERVE)?, ..self })
+    }
+
+    /// A run for a minor step, which stops with this one but reports no progress.
+    pub(crate) fn unwatched(&self) -> Self {
+        Self { cancelled: self.cancelled.clone(), ..Self::default() }
     }
 
     /// Says that up to `bytes` more may be allocated between two checks.

@@ -49,9 +49,9 @@ fn grow(index: &Index, lists: &NeighborLists, run: &Run) -> Result<Vec<Edge>> {
     while forest.n_components > 1 {
         let before = edges.len();
         forest.look_in_lists();
-        let hopefuls = forest.hopefuls();
-        forest.look_in_index(index, &hopefuls, run)?;
-        let exits = forest.choose_exits(&hopefuls);
+        let candidates = forest.candidates();
+        forest.look_in_index(index, &candidates, run)?;
+        let exits = forest.choose_exits(&candidates);
         forest.join(&exits, &mut edges)?;
         run.advance(edges.len() - before);
         run.check()?;
@@ -61,7 +61,7 @@ fn grow(index: &Index, lists: &NeighborLists, run: &Run) -> Result<Vec<Edge>> {
 
 /// What a vertex knows of its nearest outsider.
 #[derive(Clone, Copy, bytemuck::Zeroable)]
-struct Lookout {
+struct Nearest {
     /// The outsider's key or, if it is unknown, a floor under it.
     key: f64,
     outsider: u32,
@@ -70,35 +70,35 @@ struct Lookout {
 
 struct Forest<'a> {
     lists: &'a NeighborLists,
-    lookouts: Vec<Lookout>,
+    nearest: Vec<Nearest>,
     /// Each vertex's component.
     labels: Vec<u32>,
     n_components: usize,
     /// See [`Components::bounds`].
     bounds: Vec<AtomicU64>,
     /// The largest component sits the round out. It is the dearest to search, and others join it.
-    resting: u32,
+    largest: u32,
 }
 
 impl<'a> Forest<'a> {
     fn new(lists: &'a NeighborLists) -> Result<Self> {
         let n = lists.len();
-        // Each vertex starts out watching itself, which sends it to its list at once.
-        let mut lookouts = memory::zeros::<Lookout>(n, 1)?;
-        lookouts.par_iter_mut().enumerate().with_min_len(TASK).for_each(|(vertex, lookout)| {
-            *lookout = Lookout { key: 0.0, outsider: vertex as u32, is_sure: true };
+        // Each vertex starts out as its own outsider, which sends it to its list at once.
+        let mut nearest = memory::zeros::<Nearest>(n, 1)?;
+        nearest.par_iter_mut().enumerate().with_min_len(TASK).for_each(|(vertex, known)| {
+            *known = Nearest { key: 0.0, outsider: vertex as u32, is_sure: true };
         });
         Ok(Self {
             lists,
-            lookouts,
+            nearest,
             labels: (0..n as u32).into_par_iter().with_min_len(TASK).collect(),
             n_components: n,
             bounds: Vec::new(),
-            resting: 0,
+            largest: 0,
         })
     }
 
-    /// Moves each lookout whose outsider has joined it on to its first listed outsider.
+    /// Moves each vertex whose outsider has joined it on to its first listed outsider.
     ///
     /// Which way each test goes is a toss-up, so these loops avoid branches.
     fn look_in_lists(&mut self) {
@@ -107,16 +107,15 @@ impl<'a> Forest<'a> {
         components.map(unknown).collect_into_vec(&mut self.bounds);
         let components = Components { labels: &self.labels, bounds: &self.bounds };
         let label_of = |vertex: u32| self.labels[vertex as usize];
-        let tasks = self.lookouts.par_chunks_mut(TASK).zip(self.labels.par_chunks(TASK));
-        tasks.enumerate().for_each(|(task, (lookouts, labels))| {
+        let tasks = self.nearest.par_chunks_mut(TASK).zip(self.labels.par_chunks(TASK));
+        tasks.enumerate().for_each(|(task, (nearest, labels))| {
             let first = (task * TASK) as u32;
             let place = |vertex: u32| (vertex - first) as usize;
             // Each round about halves the vertices that are sure of an outsider.
-            let watching = select(first..first + labels.len() as u32, |vertex| {
-                lookouts[place(vertex)].is_sure
-            });
-            let stale = select(watching.iter().copied(), |vertex| {
-                label_of(lookouts[place(vertex)].outsider) == label_of(vertex)
+            let sure =
+                select(first..first + labels.len() as u32, |vertex| nearest[place(vertex)].is_sure);
+            let stale = select(sure.iter().copied(), |vertex| {
+                label_of(nearest[place(vertex)].outsider) == label_of(vertex)
             });
             for (nth, &vertex) in stale.iter().enumerate() {
                 self.lists.prefetch(memory::ahead(&stale, nth) as usize);
@@ -126,62 +125,61 @@ impl<'a> Forest<'a> {
                     .iter()
                     .rev()
                     .fold(0u32, |bits, &other| bits << 1 | u32::from(label_of(other) != label));
-                let lookout = &mut lookouts[place(vertex)];
-                lookout.is_sure = outsiders != 0;
+                let known = &mut nearest[place(vertex)];
+                known.is_sure = outsiders != 0;
                 if let Some(last) = listed.len().checked_sub(1) {
                     let best = last.min(outsiders.trailing_zeros() as usize);
-                    (lookout.key, lookout.outsider) = (lookout.key.max(keys[best]), listed[best]);
+                    (known.key, known.outsider) = (known.key.max(keys[best]), listed[best]);
                 }
             }
-            for vertex in watching {
-                let lookout = &lookouts[place(vertex)];
-                components.suggest(labels[place(vertex)], lookout.key, lookout.is_sure);
+            for vertex in sure {
+                let known = &nearest[place(vertex)];
+                components.suggest(labels[place(vertex)], known.key, known.is_sure);
             }
         });
     }
 
     /// The vertices whose outsider, known or not, could be their component's best, task by task.
-    fn hopefuls(&self) -> Vec<Vec<u32>> {
+    fn candidates(&self) -> Vec<Vec<u32>> {
         let components = Components { labels: &self.labels, bounds: &self.bounds };
-        let is_hopeful = |vertex: u32| {
+        let is_candidate = |vertex: u32| {
             let label = self.labels[vertex as usize];
-            (self.lookouts[vertex as usize].key <= components.bound(label))
-                & (label != self.resting)
+            (self.nearest[vertex as usize].key <= components.bound(label)) & (label != self.largest)
         };
-        select_in_tasks(self.labels.len(), is_hopeful).collect()
+        select_in_tasks(self.labels.len(), is_candidate).collect()
     }
 
-    /// Searches for the `hopefuls` whose outsider is unknown.
-    fn look_in_index(&mut self, index: &Index, hopefuls: &[Vec<u32>], run: &Run) -> Result<()> {
+    /// Searches for the `candidates` whose outsider is unknown.
+    fn look_in_index(&mut self, index: &Index, candidates: &[Vec<u32>], run: &Run) -> Result<()> {
         let components = Components { labels: &self.labels, bounds: &self.bounds };
         let unsure = |vertices: &Vec<u32>| {
-            select(vertices.iter().copied(), |vertex| !self.lookouts[vertex as usize].is_sure)
+            select(vertices.iter().copied(), |vertex| !self.nearest[vertex as usize].is_sure)
         };
-        let seekers = concat(&hopefuls.par_iter().map(unsure).collect::<Vec<_>>());
+        let seekers = concat(&candidates.par_iter().map(unsure).collect::<Vec<_>>());
         if seekers.is_empty() {
             return Ok(());
         }
         let found = index.nearest_outsiders(&seekers, components, run)?;
-        for (&vertex, nearest) in seekers.iter().zip(found) {
-            let lookout = &mut self.lookouts[vertex as usize];
-            *lookout = match nearest.is_none() {
-                true => Lookout { key: lookout.key.max(nearest.key), ..*lookout },
-                false => Lookout { key: nearest.key, outsider: nearest.vertex, is_sure: true },
+        for (&vertex, found) in seekers.iter().zip(found) {
+            let known = &mut self.nearest[vertex as usize];
+            *known = match found.is_none() {
+                true => Nearest { key: known.key.max(found.key), ..*known },
+                false => Nearest { key: found.key, outsider: found.vertex, is_sure: true },
             };
         }
         Ok(())
     }
 
     /// For each component, the vertex at its end of its shortest edge out.
-    fn choose_exits(&self, hopefuls: &[Vec<u32>]) -> Vec<AtomicU32> {
+    fn choose_exits(&self, candidates: &[Vec<u32>]) -> Vec<AtomicU32> {
         let components = Components { labels: &self.labels, bounds: &self.bounds };
         let exits: Vec<_> =
             self.bounds.par_iter().with_min_len(TASK).map(|_| AtomicU32::new(NOBODY)).collect();
         let is_shortest = |&vertex: &u32| {
-            let lookout = &self.lookouts[vertex as usize];
-            lookout.is_sure & (lookout.key <= components.bound(self.labels[vertex as usize]))
+            let known = &self.nearest[vertex as usize];
+            known.is_sure & (known.key <= components.bound(self.labels[vertex as usize]))
         };
-        hopefuls.par_iter().flatten_iter().copied().filter(is_shortest).for_each(|vertex| {
+        candidates.par_iter().flatten_iter().copied().filter(is_shortest).for_each(|vertex| {
             let exit = &exits[self.labels[vertex as usize] as usize];
             let beats = |held| {
                 held == NOBODY || self.edge_from(vertex).order() < self.edge_from(held).order()
@@ -195,8 +193,8 @@ impl<'a> Forest<'a> {
     /// Adds the chosen edges to `edges`, and numbers the new components.
     fn join(&mut self, exits: &[AtomicU32], edges: &mut Vec<Edge>) -> Result<()> {
         let exit = |label: u32| exits[label as usize].load(Relaxed);
-        let target = |label: u32| match self.lookouts.get(exit(label) as usize) {
-            Some(lookout) => self.labels[lookout.outsider as usize],
+        let target = |label: u32| match self.nearest.get(exit(label) as usize) {
+            Some(known) => self.labels[known.outsider as usize],
             None => label,
         };
         let components = || (0..exits.len() as u32).into_par_iter().with_min_len(TASK);
@@ -219,7 +217,7 @@ impl<'a> Forest<'a> {
         let labels = self.labels.par_iter_mut().with_min_len(TASK);
         labels.for_each(|label| *label = new_labels[*label as usize]);
         self.n_components = count;
-        self.resting = self.likely_largest();
+        self.largest = self.likely_largest();
         Ok(())
     }
 
@@ -232,7 +230,7 @@ impl<'a> Forest<'a> {
     }
 
     fn edge_from(&self, vertex: u32) -> Edge {
-        let (lookout, ranks) = (self.lookouts[vertex as usize], self.lists.ranks());
-        Edge::new(lookout.key, ranks[vertex as usize], ranks[lookout.outsider as usize])
+        let (known, ranks) = (self.nearest[vertex as usize], self.lists.ranks());
+        Edge::new(known.key, ranks[vertex as usize], ranks[known.outsider as usize])
     }
 }

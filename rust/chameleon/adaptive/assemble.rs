@@ -10,12 +10,12 @@ use crate::runtime::memory::{ahead, prefetch_at};
 
 const VACANT: u32 = u32::MAX;
 
-/// Each vertex joins its host, then the parts form, and then they merge.
+/// Each vertex joins its anchor, then the parts form, and then they merge.
 pub fn history(
     sample: &Sample,
     parts: &Parts,
     joins: &[Join],
-    hosts: &[u32],
+    anchors: &[u32],
     run: &Run,
 ) -> Result<History> {
     let mut history = History { merges: Vec::with_capacity(sample.len()), ..History::default() };
@@ -28,9 +28,9 @@ pub fn history(
         }
         *kept = gone.min(*kept);
     };
-    for (vertex, (&host, &rank)) in hosts.iter().zip(sample.lists.ranks()).enumerate() {
-        unite(&mut ranks[host as usize], rank);
-        rows[parts.groups.labels()[host as usize] as usize] += sample.density.rows(vertex);
+    for (vertex, (&anchor, &rank)) in anchors.iter().zip(sample.lists.ranks()).enumerate() {
+        unite(&mut ranks[anchor as usize], rank);
+        rows[parts.groups.labels()[anchor as usize] as usize] += sample.density.rows(vertex);
     }
     run.check()?;
     for (place, &[kept, gone]) in parts.joins.iter().enumerate() {

@@ -11,7 +11,7 @@ use crate::chameleon::params::Params;
 use crate::chameleon::sample::Sample;
 use crate::distance::Space;
 use crate::graph::Groups;
-use crate::neighbors::{NeighborLists, Search};
+use crate::neighbors::NeighborLists;
 use crate::points::DisjointSets;
 use crate::runtime::Run;
 
@@ -22,8 +22,9 @@ pub fn link_parts(
     sample: &Sample,
     parts: &Groups,
     params: &Params,
+    run: &Run,
 ) -> Result<()> {
-    let (Sample { objects, distinct, lists, density }, tuning) = (sample, &params.tuning);
+    let (Sample { objects, distinct, lists, density, .. }, tuning) = (sample, &params.tuning);
     let fade = ((density.dimension.round() - 2.0) / (tuning.full_dimension - 2.0)).min(1.0);
     if fade <= 0.0 || matches!(objects.space, Space::Graph(_)) {
         return Ok(());
@@ -35,9 +36,8 @@ pub fn link_parts(
         lists.ranks()[*vertex.expect("no part is empty") as usize]
     };
     let centres = distinct.only(&Vec::from_iter((0..parts.len()).map(densest)));
-    // So few points take no time worth reporting.
-    let (k, quiet) = (tuning.fewest_neighbors as usize, Run::default());
-    let near = NeighborLists::among(&objects.space, &centres, k, Search::Auto, &quiet)?;
+    let k = tuning.fewest_neighbors as usize;
+    let near = NeighborLists::among(&objects.space, &centres, k, params.search, &run.unwatched())?;
     for (vertex, &part) in near.ranks().iter().enumerate() {
         let (neighbors, distances) = near.of(vertex);
         let own = survey.bodies[part as usize];
@@ -116,7 +116,7 @@ impl ConnectedParts {
         let masses: Vec<f64> = survey.bodies.iter().map(|body| body.mass).collect();
         let mut components = Self { sets: DisjointSets::new(masses.len()), masses };
         for (part, borders) in survey.borders.iter().enumerate() {
-            for (&other, _) in borders.range(..part) {
+            for &other in borders.keys().filter(|&&other| other < part) {
                 components.join(part as u32, other as u32);
             }
         }

@@ -85,6 +85,13 @@ impl<'a> RankGraph<'a> {
         Arc { target: self.lists.entry(vertex, place).0, weight, affinity }
     }
 
+    /// Starts to load a vertex's [`Self::arcs`].
+    #[inline(always)]
+    pub fn prefetch_arcs(&self, vertex: usize) {
+        memory::prefetch(self.lists.targets(vertex));
+        memory::prefetch(&self.strengths[vertex * self.k..][..self.k]);
+    }
+
     /// Starts to load a vertex's list.
     #[inline(always)]
     pub fn prefetch(&self, vertex: usize) {
@@ -136,14 +143,14 @@ impl Lengths {
     /// theirs. It is 0 if the list ends before that length.
     #[inline(always)]
     fn double_rank<S: Simd>(&self, simd: S, vertex: usize, length: f32) -> usize {
-        let [mut nearer, mut no_further, mut listed] = [0; 3];
-        for vector in self.of(vertex) {
+        let (vectors, [mut nearer, mut no_further]) = (self.of(vertex), [0; 2]);
+        for vector in vectors {
             let vector = f32x16::load_array_ref(simd, vector);
-            nearer += vector.simd_lt(length).to_bitmask().count_ones();
-            no_further += vector.simd_le(length).to_bitmask().count_ones();
-            listed += vector.simd_lt(f32::INFINITY).to_bitmask().count_ones();
+            nearer += vector.simd_lt(length).to_bitmask().count_ones() as usize;
+            no_further += vector.simd_le(length).to_bitmask().count_ones() as usize;
         }
-        select_unpredictable(nearer < listed, nearer + no_further + 1, 0) as usize
+        let next = vectors.as_flattened()[nearer.min(LANES * vectors.len() - 1)];
+        select_unpredictable((length <= next) & (next < f32::INFINITY), nearer + no_further + 1, 0)
     }
 }
 
@@ -175,23 +182,29 @@ impl Weigher<'_> {
         strengths: &mut [[f32; 2]],
     ) {
         let vectors = neighbors.chunks(LANES).zip(self.lengths.of(vertex));
+        let steps = self.lengths.of(vertex).as_flattened()[..neighbors.len()].windows(2);
+        let has_ties = steps.fold(false, |any, step| any | (step[0] == step[1]));
+        let (own_mass, own_sharpness) = (self.density.mass(vertex), self.sharpness[vertex]);
+        let mut place = 0;
         for ((neighbors, lengths), strengths) in vectors.zip(strengths.chunks_mut(LANES)) {
             let [mut own, mut back, mut masses, mut sharpness] = [[1.0; LANES]; 4];
             for (lane, other) in neighbors.iter().map(|&other| other as usize).enumerate() {
-                own[lane] =
-                    self.root_weights[self.lengths.double_rank(simd, vertex, lengths[lane])];
+                place += 1;
+                own[lane] = self.root_weights[match has_ties {
+                    true => self.lengths.double_rank(simd, vertex, lengths[lane]),
+                    false => 2 * place,
+                }];
                 back[lane] =
                     self.root_weights[self.lengths.double_rank(simd, other, lengths[lane])];
-                masses[lane] = self.density.mass(vertex) * self.density.mass(other);
-                sharpness[lane] = self.sharpness[vertex].min(self.sharpness[other]);
+                (masses[lane], sharpness[lane]) = (self.density.mass(other), self.sharpness[other]);
             }
             // Apart from the lookups, this loop runs on whole vectors.
             let mut found = [[0.0; 2]; LANES];
             for lane in 0..LANES {
                 // A mutual edge is in both lists, so each holds half of it.
                 let by_rank = own[lane] * (0.5 * back[lane] + self.one_way * own[lane]);
-                let weight = masses[lane].sqrt() * by_rank;
-                let affinity = weight * bell(lengths[lane] * sharpness[lane]);
+                let weight = (own_mass * masses[lane]).sqrt() * by_rank;
+                let affinity = weight * bell(lengths[lane] * own_sharpness.min(sharpness[lane]));
                 found[lane] = [weight, affinity.max(f32::MIN_POSITIVE)];
             }
             strengths.copy_from_slice(&found[..strengths.len()]);

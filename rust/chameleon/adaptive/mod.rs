@@ -60,18 +60,18 @@ pub fn merge(
     let graph = RankGraph::new(sample, params, run)?;
     let parts = gather::parts(&graph, params, run)?;
     let mut survey = Survey::new(&graph, &parts.groups, run)?;
-    far::link_parts(&mut survey, sample, &parts.groups, params)?;
+    far::link_parts(&mut survey, sample, &parts.groups, params, run)?;
     far::bridge_small_components(&mut survey, sample, &parts.groups, least, run)?;
     let mut joins = score::merge_all(survey, least, sample.density.to_density, tuning, run)?;
 
     let redrawn = borders::redraw(&graph, &parts.groups, &joins, least, tuning, run)?;
     separation::judge(&mut joins, &graph, &redrawn, tuning, run)?;
-    let mut history = assemble::history(sample, &parts, &joins, &redrawn.hosts, run)?;
+    let mut history = assemble::history(sample, &parts, &joins, &redrawn.anchors, run)?;
 
     let is_one_cluster =
         history.left.len() == 1 && levels::elect(&history, sample.density.dimension, tuning) == 1;
     if is_one_cluster && let Some(piles) = piles::find(sample, &collapsed, least, tuning) {
-        history = assemble::history(sample, &parts, &joins, &piles.hosts, run)?;
+        history = assemble::history(sample, &parts, &joins, &piles.anchors, run)?;
         history.stopped_at = Some(piles.count);
     }
     Ok(collapsed.expand(history))

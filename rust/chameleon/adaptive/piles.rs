@@ -16,7 +16,7 @@ const SLIGHT: f64 = 0.25;
 pub struct Piles {
     pub count: usize,
     /// For each vertex, itself if it is a pile, and else the nearest pile.
-    pub hosts: Vec<u32>,
+    pub anchors: Vec<u32>,
 }
 
 /// The piles, if each should be a cluster.
@@ -42,11 +42,14 @@ pub fn find(
     if is_rounded || !(are_few || collapsed.are_groups) {
         return None;
     }
-    let host = |vertex: usize| {
+    let anchor = |vertex: usize| {
         let listed = lists.of(vertex).0.iter().map(|&other| other as usize);
         std::iter::once(vertex).chain(listed).find(|&other| is_pile(other)).unwrap_or(piles[0])
     };
-    Some(Piles { count: piles.len(), hosts: (0..sample.len()).map(|v| host(v) as u32).collect() })
+    Some(Piles {
+        count: piles.len(),
+        anchors: (0..sample.len()).map(|v| anchor(v) as u32).collect(),
+    })
 }
 
 /// Whether the piles lie on a grid: each is exactly as far from its nearest neighbour.

@@ -11,11 +11,11 @@ use crate::chameleon::density::Density;
 use crate::chameleon::tuning::Tuning;
 use crate::runtime::Run;
 
-/// A cluster, with the weight of the heaviest border that it has merged across.
+/// A cluster, with the weight of the heaviest border that it has merged across: its thickness.
 #[derive(Clone, Copy)]
 struct Side {
     body: Body,
-    girth: f64,
+    thickness: f64,
 }
 
 /// Gives each judged join its separation.
@@ -27,7 +27,7 @@ pub fn judge(
     run: &Run,
 ) -> Result<()> {
     let (bodies, mut clusters) = Survey::new(graph, &redrawn.cells, run)?.into_clusters();
-    let mut sides: Vec<Side> = bodies.iter().map(|&body| Side { body, girth: 0.0 }).collect();
+    let mut sides: Vec<Side> = bodies.iter().map(|&body| Side { body, thickness: 0.0 }).collect();
     let volume = bodies.iter().map(|body| body.volume).sum();
     let test = Test { tuning, density: graph.density, volume };
     for Join { sides: parts, judged } in joins {
@@ -39,7 +39,7 @@ pub fn judge(
         judged.separation =
             Some(if is_cut_off { f64::INFINITY } else { test.separation(pair, &border) });
         sides[kept].body += b.body;
-        sides[kept].girth = a.girth.max(b.girth).max(border.weight);
+        sides[kept].thickness = a.thickness.max(b.thickness).max(border.weight);
         clusters.merge(kept, gone, None);
         run.check()?;
     }
@@ -79,12 +79,12 @@ impl Test<'_> {
         let chance = tuning.chance * first.min(second);
         let lightness = libm::log(tuning.usual_cut * surface / (border.weight + chance));
         // Every cut across a long thin shape is light for its surface, so it must also be a neck.
-        // A cluster of one part has no girth yet.
-        let girth = a.girth.min(b.girth);
-        if girth == 0.0 || self.density.dimension >= tuning.thin_dimensions {
+        // A cluster of one part has no thickness yet.
+        let thickness = a.thickness.min(b.thickness);
+        if thickness == 0.0 || self.density.dimension >= tuning.thin_dimensions {
             return lightness;
         }
-        let neck = libm::log(tuning.neck_share * girth / border.weight);
+        let neck = libm::log(tuning.neck_share * thickness / border.weight);
         lightness.min(neck.max(-tuning.most_neck_doubt))
     }
 }

@@ -1,9 +1,9 @@
 //! What the rule needs to know of each group of vertices, and of each border between two.
 
-use std::collections::BTreeMap;
 use std::ops::AddAssign;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::graph::RankGraph;
 use crate::Result;
@@ -114,7 +114,7 @@ impl Link for Border {
 pub struct Survey {
     pub bodies: Vec<Body>,
     /// Its border with each neighbouring group.
-    pub borders: Vec<BTreeMap<usize, Border>>,
+    pub borders: Vec<FxHashMap<usize, Border>>,
 }
 
 impl Survey {
@@ -125,16 +125,23 @@ impl Survey {
         let look =
             |tally: &mut Tally, group| run.check().map(|()| tally.look(group, graph, groups));
         let tasks = (0..groups.len()).into_par_iter().with_min_len(TASK_GROUPS);
-        let (bodies, outgoing): (_, Vec<_>) = tasks.map_init(tally, look).collect::<Result<_>>()?;
-        let mut survey = Self { bodies, borders: vec![BTreeMap::new(); groups.len()] };
-        for (group, borders) in outgoing.into_iter().enumerate() {
-            run.check()?;
-            for (other, border) in borders {
-                survey.bodies[other].volume += border.weight;
-                survey.connect(group, other, border);
-            }
+        let (mut bodies, outgoing): (Vec<Body>, Vec<_>) =
+            tasks.map_init(tally, look).collect::<Result<_>>()?;
+        let mut incoming = vec![Vec::new(); groups.len()];
+        for (group, borders) in outgoing.iter().enumerate() {
+            borders.iter().for_each(|(other, border)| incoming[*other].push((group, border)));
         }
-        Ok(survey)
+        run.check()?;
+        let each = bodies.par_iter_mut().zip(&outgoing).zip(incoming).with_min_len(TASK_GROUPS);
+        let borders = each.map(|((body, outgoing), incoming)| {
+            let mut borders: FxHashMap<_, _> = outgoing.iter().copied().collect();
+            for (other, border) in incoming {
+                body.volume += border.weight;
+                *borders.entry(other).or_default() += *border;
+            }
+            borders
+        });
+        Ok(Self { borders: borders.collect(), bodies })
     }
 
     /// Adds to the border between two groups, on both sides alike.
@@ -155,7 +162,7 @@ impl Survey {
     }
 }
 
-/// Room in which to add up one group's edges after another.
+/// Working space in which to add up one group's edges after another.
 struct Tally {
     /// For each other group; empty between calls.
     borders: Vec<Border>,

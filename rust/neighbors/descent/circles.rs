@@ -103,9 +103,9 @@ impl Links {
     #[inline(always)]
     pub fn introducers(&self, lists: &Lists, vertex: u32) -> impl Iterator<Item = u32> {
         let listed = lists.list(vertex).iter().take_while(|entry| !entry.is_empty());
-        let hosts = listed.filter(|entry| entry.key() <= self.welcome[entry.vertex() as usize]);
+        let welcoming = listed.filter(|entry| entry.key() <= self.welcome[entry.vertex() as usize]);
         let listers = self.listers[vertex as usize].members().iter().copied();
-        hosts.map(|entry| entry.vertex()).chain(listers)
+        welcoming.map(|entry| entry.vertex()).chain(listers)
     }
 }
 

@@ -28,12 +28,12 @@ pub fn deliver(
     run: &Run,
 ) -> Result<()> {
     run.phase("distances", vertices.len());
-    let ruler = Ruler { points, lists, len: sample::measured(k) };
+    let exact = ExactKeys { points, lists, len: sample::measured(k) };
     // Each batch of a file costs a pass over it. In memory, small batches keep `keys` small.
     let batch_len = if points.rows.fit_in_memory() { 512 * TASK } else { points.rows.at_once() };
     for batch in vertices.chunks(batch_len) {
-        let keys = points.in_memory(batch, run, |own| ruler.keys(own, batch, run))?;
-        keys.par_chunks(ruler.len).zip(batch).for_each_init(Vec::new, |found, (keys, &own)| {
+        let keys = points.in_memory(batch, run, |own| exact.keys(own, batch, run))?;
+        keys.par_chunks(exact.len).zip(batch).for_each_init(Vec::new, |found, (keys, &own)| {
             let neighbor = |(vertex, &key)| Neighbor { key, rank: ranks[vertex as usize], vertex };
             found.clear();
             found.extend(lists.of(own).zip(keys).map(neighbor));
@@ -46,13 +46,13 @@ pub fn deliver(
 }
 
 /// Measures the first `len` entries of lists.
-struct Ruler<'a> {
+struct ExactKeys<'a> {
     points: Points<'a>,
     lists: &'a Lists,
     len: usize,
 }
 
-impl Ruler<'_> {
+impl ExactKeys<'_> {
     /// The keys of a batch of vertices, whose rows `own` has in memory.
     fn keys(&self, own: Points, batch: &[u32], run: &Run) -> Result<Vec<f64>> {
         let mut keys = memory::zeros(batch.len(), self.len)?;
