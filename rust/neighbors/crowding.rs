@@ -11,9 +11,9 @@ const ENOUGH: usize = 5;
 
 /// Fails if several pieces of the graph consist mostly of objects whose lists are full of copies.
 ///
-/// Nothing says whether such pieces are far apart, or are crumbs of one cluster. A single one is
-/// apart: the other lists have room for it, and don't name it.
-pub fn refuse_crumbs(graph: &NeighborGraph, lists: &NeighborLists) -> Result<()> {
+/// Nothing says whether such pieces are far apart, or are fragments of one cluster. A single one is
+/// apart: the other lists have a place for it, and don't name it.
+pub fn refuse_fragments(graph: &NeighborGraph, lists: &NeighborLists) -> Result<()> {
     let Some(length) = common_length(graph) else { return Ok(()) };
     let enough = ENOUGH.min(length / 2).min(lists.k());
     let mut pieces = DisjointSets::new(lists.len());
@@ -25,10 +25,10 @@ pub fn refuse_crumbs(graph: &NeighborGraph, lists: &NeighborLists) -> Result<()>
     for (vertex, &piece) in labels.iter().enumerate() {
         crowded_lead[piece as usize] += if lists.of(vertex).0.len() < enough { 1 } else { -1 };
     }
-    let crumbs = crowded_lead.iter().filter(|&&lead| lead > 0).count();
+    let fragments = crowded_lead.iter().filter(|&&lead| lead > 0).count();
     ensure!(
-        crumbs <= 1,
-        "the neighbour lists are filled with copies of repeated rows, which leaves {crumbs} pieces \
+        fragments <= 1,
+        "the neighbour lists are filled with copies of repeated rows, which leaves {fragments} pieces \
          that may or may not belong together; pass the points or the lists of graftwood's knn, or \
          drop the duplicate rows before searching, or search for more than {length} neighbours"
     );

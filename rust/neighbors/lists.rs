@@ -29,7 +29,7 @@ pub fn all(objects: &Objects, k: usize, search: Search, run: &Run) -> Result<Nei
     if let Space::Graph(graph) = &objects.space
         && objects.distinct().has_copies()
     {
-        crowding::refuse_crumbs(graph, &lists)?;
+        crowding::refuse_fragments(graph, &lists)?;
     }
     // What is built from the lists takes about this much for each entry.
     run.reserve(lists.vertices.len() * 20)?;

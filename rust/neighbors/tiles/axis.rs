@@ -42,7 +42,7 @@ impl Axis {
     }
 
     /// Keeps the candidates that a query may want, or that may want a query within their `bound`.
-    pub fn sift(&self, points: Points, candidates: &mut Vec<u32>, bound: impl Fn(u32) -> f64) {
+    pub fn prune(&self, points: Points, candidates: &mut Vec<u32>, bound: impl Fn(u32) -> f64) {
         let mut projections = self.projections(points, candidates).into_iter();
         candidates.retain(|&rank| {
             let reach = self.reach.max(self.front + bound(rank).sqrt() * self.margin);

@@ -57,7 +57,7 @@ impl Task<'_> {
         self.candidates.clear();
         self.candidates.extend(ranks.iter().filter(|&&rank| wanted(rank) && is_here(rank)));
         if let Some(home) = home {
-            self.panel.sift(&mut self.candidates, home, pairing);
+            self.panel.prune(&mut self.candidates, home, pairing);
             self.panel.screen_from(home, &self.candidates, pairing);
         } else {
             self.panel.screen(&self.candidates, pairing);

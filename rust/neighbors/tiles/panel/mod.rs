@@ -19,7 +19,7 @@ use crate::runtime::simd::vectorized;
 const BATCH: usize = 6;
 
 /// With fewer queries or candidates than this, an [`Axis`] costs more than it can save.
-const FEWEST_SIFTED: usize = 128;
+const FEWEST_PRUNED: usize = 128;
 
 /// Whose lists a pair is for.
 #[derive(Clone, Copy, PartialEq)]
@@ -141,18 +141,18 @@ impl<'a> Panel<'a> {
     }
 
     /// Drops candidates from the block `home` that are out of reach, where that is quick to tell.
-    pub fn sift(&self, candidates: &mut Vec<u32>, home: &Block, pairing: Pairing) {
+    pub fn prune(&self, candidates: &mut Vec<u32>, home: &Block, pairing: Pairing) {
         // Projections rule nothing out if the blocks overlap, or the bounds span the gap.
         let least_gap = (self.block.radius + home.radius).max(0.8 * self.loosest.sqrt());
-        if self.members.len() < FEWEST_SIFTED || self.block.distance_to(&home.center) <= least_gap {
+        if self.members.len() < FEWEST_PRUNED || self.block.distance_to(&home.center) <= least_gap {
             return;
         }
         if let Some(own) = self.shared_label.filter(|_| pairing != Pairing::Foreign) {
             candidates.retain(|&rank| self.goal.label(rank) != own);
         }
-        if candidates.len() >= FEWEST_SIFTED {
+        if candidates.len() >= FEWEST_PRUNED {
             let axis = Axis::new((self.queries, self.members, self.block), home, self.goal);
-            axis.sift(self.points, candidates, |rank| self.bound_of_candidate(rank, pairing));
+            axis.prune(self.points, candidates, |rank| self.bound_of_candidate(rank, pairing));
         }
     }
 
