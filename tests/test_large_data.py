@@ -76,6 +76,12 @@ def test_search_stays_exact_where_that_is_cheap(points):
     assert gw.knn(X[:, :2], 5, exact=False).exact
 
 
+def test_auto_stays_exact_on_noise_that_approximate_search_finds_hard():
+    noise = np.random.default_rng(0).normal(size=(20_000, 24))
+    assert not gw.knn(noise, 30, exact=False).exact
+    assert gw.knn(noise, 30, exact="auto").exact
+
+
 def test_auto_is_approximate_where_that_is_cheaper(points):
     assert not gw.knn(points[0], 15, exact="auto").exact
 

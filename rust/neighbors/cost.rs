@@ -36,7 +36,7 @@ impl Cost {
 
     /// NN-descent's joins of so many pairs.
     pub fn joins(self, pairs: usize) -> usize {
-        pairs * (self.columns + 300) / 22
+        pairs * (self.columns + 400) / 28
     }
 
     /// A whole NN-descent, on data that suits it.
@@ -44,6 +44,15 @@ impl Cost {
         let trees = 150 * (self.columns / 8 + 25);
         let distances = self.k * (self.columns + 250);
         self.joins(descent::usual_pairs(self.k)) + trees + self.screening(800) + distances
+    }
+
+    /// How many times dearer that is on points that fill so many dimensions. Embeddings fill fewer
+    /// than 3 log2(columns), and noise more.
+    ///
+    /// Ties and tight groups can seem to fill any number, so this only settles close cases.
+    pub fn hardness(self, dimension: f64) -> f64 {
+        let excess = dimension / (3.0 * libm::log2(self.columns as f64));
+        if excess > 1.0 { (excess * excess).min(4.0) } else { 1.0 }
     }
 
     fn screening(self, pairs: usize) -> usize {

@@ -1,7 +1,7 @@
 //! Chooses how to search, from the work that each way would take on this data.
 
 use super::cost::Cost;
-use super::descent::Descent;
+use super::descent::{Descent, RecallSample};
 use super::given::Given;
 use super::kd_tree::KdTree;
 use super::neighbor::{Neighbor, Sink};
@@ -104,20 +104,24 @@ impl<'a> Index<'a> {
                 return Ok(Self::Tree(tree));
             }
         }
-        let mut exact = cost.tiles(points.len() / 2);
-        if !search.prefers_descent(exact, cost) {
-            return Tiles::build(points, run).map(Self::Tiles);
+        let (mut exact, mut tiles) = (cost.tiles(points.len() / 2), None);
+        if search == Search::Auto
+            && search.prefers_descent(exact, cost)
+            && !thinned_is_dear(points, cost, run)?
+        {
+            exact = cost.tiles(tiles.insert(Tiles::build(points, run)?).pairs_per_point(k)?);
         }
-        if search == Search::Approximate {
-            exact = exact.max(3 * cost.descent());
-        } else if !thinned_is_dear(points, cost, run)? {
-            let tiles = Tiles::build(points, run)?;
-            exact = cost.tiles(tiles.pairs_per_point(k)?);
-            if !search.prefers_descent(exact, cost) {
-                return Ok(Self::Tiles(tiles));
+        if search.prefers_descent(exact, cost) {
+            let sample = RecallSample::random(points, k, run)?;
+            let discounted = (exact as f64 / cost.hardness(sample.dimension)) as usize;
+            if search == Search::Approximate || search.prefers_descent(discounted, cost) {
+                drop(tiles);
+                let least_limit = if search == Search::Auto { 0 } else { 3 * cost.descent() };
+                let limit = exact.max(least_limit);
+                return Descent::build(points, sample, limit, run).map(Self::Descent);
             }
         }
-        Descent::build(points, k, exact, run).map(Self::Descent)
+        tiles.map_or_else(|| Tiles::build(points, run), Ok).map(Self::Tiles)
     }
 
     /// The rank of each vertex.

@@ -32,7 +32,7 @@ use self::doubts::RecallJudge;
 use self::join::{Circle, join_all};
 use self::lists::Lists;
 pub use self::navigator::Navigator;
-use self::sample::RecallSample;
+pub use self::sample::RecallSample;
 use self::sketch::Sketch;
 use super::cost::Cost;
 use super::neighbor::{Neighbor, Sink};
@@ -71,8 +71,12 @@ pub struct Descent<'a> {
 }
 
 impl<'a> Descent<'a> {
-    pub fn build(points: Points<'a>, k: usize, limit: usize, run: &Run) -> Result<Self> {
-        let sample = RecallSample::random(points, k, run)?;
+    pub fn build(
+        points: Points<'a>,
+        sample: RecallSample,
+        limit: usize,
+        run: &Run,
+    ) -> Result<Self> {
         let by_rank = Sketch::new(points, &sample, run)?;
         let ranks = forest::leaves(&by_rank, 0, run)?;
         let (sketch, by_vertex) = (by_rank.reordered(&ranks)?, points.distinct.only(&ranks));

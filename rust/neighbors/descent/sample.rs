@@ -2,6 +2,7 @@
 
 use rayon::prelude::*;
 
+use super::sketch::median;
 use crate::Result;
 use crate::distance::Points;
 use crate::distance::kernel::{Squares, pair_key};
@@ -29,6 +30,8 @@ pub struct RecallSample {
     k: usize,
     /// Some ranks, each with the key of its true `k`-th neighbour.
     pub truth: Vec<(u32, f64)>,
+    /// How many dimensions the points fill around a typical one, at the far end of its list.
+    pub dimension: f64,
 }
 
 impl RecallSample {
@@ -38,8 +41,13 @@ impl RecallSample {
     }
 
     pub fn of(points: Points, ranks: Vec<u32>, k: usize, run: &Run) -> Result<Self> {
-        let keys = tiles::kth_keys(points, &ranks, k, run)?;
-        Ok(Self { k, truth: ranks.into_iter().zip(keys).collect() })
+        let far = k.max(SHORTEST_LIST).min(points.len() - 1);
+        let (near, keys) = (far - far / 4, tiles::nearest_keys(points, &ranks, far, run)?);
+        // A ball holds as many points as the d-th power of its radius, and keys are squared radii.
+        let growth = median(keys.iter().map(|keys| keys[far] / keys[near]).collect());
+        let dimension = 2.0 * libm::log(far as f64 / near as f64) / libm::log(growth);
+        let truth = ranks.into_iter().zip(keys.iter().map(|keys| keys[k])).collect();
+        Ok(Self { k, truth, dimension })
     }
 
     /// The recall of each of its rows, where `listed` gives a rank's list as ranks.

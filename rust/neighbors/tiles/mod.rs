@@ -128,10 +128,10 @@ impl<'a> Tiles<'a> {
     }
 }
 
-/// The key from each of some `ranks` to its `k`-th nearest other point.
-pub fn kth_keys(points: Points, ranks: &[u32], k: usize, run: &Run) -> Result<Vec<f64>> {
+/// The keys from each of some `ranks` to itself and its `k` nearest others, rising.
+pub fn nearest_keys(points: Points, ranks: &[u32], k: usize, run: &Run) -> Result<Vec<Vec<f64>>> {
     let lists = lists_of(points, ranks, k, run)?;
-    Ok((0..ranks.len() as u32).map(|query| lists.bound(query)).collect())
+    Ok((0..ranks.len() as u32).map(|query| lists.of(query).map(|n| n.key).collect()).collect())
 }
 
 /// Gives `sink` each of some `ranks` with its `k` nearest others, which are known only by rank.
