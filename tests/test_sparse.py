@@ -56,6 +56,32 @@ def test_the_same_distances_and_ties_as_dense_rows(X, metric, k):
     assert_array_equal(found.edges, expected.edges)
 
 
+@pytest.mark.parametrize(
+    ("rows", "columns", "entries", "k"),
+    [
+        pytest.param(9000, 60, 3, 15, id="several tiles, and ties"),
+        pytest.param(1500, 900, 3, 15, id="few rows share a column"),
+        pytest.param(600, 500, 80, 15, id="long rows, with mutual neighbours"),
+        pytest.param(2500, 50, 10, 600, id="long lists"),
+        pytest.param(70, 4000, 1900, 3, id="lanes of about 256 entries"),
+        pytest.param(40, 20_000, 8200, 2, id="scores that could overflow"),
+    ],
+)
+@pytest.mark.parametrize("values", ["ones", "single"])
+def test_larger_tables_give_the_same_lists_as_dense_rows(rows, columns, entries, k, values):
+    rng, shape = np.random.default_rng(rows), (rows, columns)
+    X = VALUES[values](rng, shape) * (rng.random(shape) < entries / columns)
+    for metric in "cosine", "manhattan":
+        assert_same_lists(*(gw.knn(x, k, metric=metric) for x in (sparse.csr_array(X), X)))
+    assert_same_lists(*(gw.knn(x, k, -X[:40], metric="cosine") for x in (sparse.csr_array(X), X)))
+
+
+def test_rows_too_alike_for_sixteen_bits_are_told_apart():
+    rng = np.random.default_rng(0)
+    X = rng.random((8, 30)).repeat([20] * 7 + [900], axis=0) + rng.normal(0, 1e-7, (1040, 30))
+    assert_same_lists(*(gw.knn(x, 5, metric="cosine") for x in (sparse.csr_array(X), X)))
+
+
 @pytest.mark.parametrize("metric", METRICS)
 def test_against_brute_force(metric):
     table = brute_force.distances(COUNTS.toarray(), metric=metric)

@@ -95,11 +95,11 @@ def knn(
     if len(blank) <= k and len(directed) and asks_blank.any():
         by_rank = np.argsort(_core.ranks(points, "cosine", control), kind="stable")
         tied = np.r_[blank, directed[by_rank[:k]]]
-    lists = _completed((directed[indices], distances), asks_blank, blank, tied, k, is_own=is_own)
+    lists = completed((directed[indices], distances), asks_blank, blank, tied, k, is_own=is_own)
     return *lists, was_exact, _among_distinct(AmongDistinct(*among), is_blank, k) if among else None
 
 
-def _completed(
+def completed(
     lists: tuple[AnyArray, Doubles],
     asks_blank: Flags,
     blank: Integers,
@@ -109,14 +109,18 @@ def _completed(
     is_own: bool,
 ) -> Lists:
     """Merge the `blank` rows into the `lists` of the others, and give blank askers the `tied`."""
-    indices = np.empty((len(asks_blank), k), np.int64)
-    distances = np.full(indices.shape, DISTANCE)
-    shape = len(lists[0]), len(blank[:k])
-    listed = np.hstack([lists[0], np.broadcast_to(blank[:k], shape)])
-    lengths = np.hstack([lists[1], np.full(shape, DISTANCE)])
+    indices, distances = np.empty((len(asks_blank), k), np.int64), np.empty((len(asks_blank), k))
+    width = lists[0].shape[1]
+    indices[~asks_blank, :width], distances[~asks_blank, :width] = lists
+    distances[:, width:], distances[asks_blank] = np.inf, DISTANCE
+    # Few lists reach as far as a blank row.
+    far = np.flatnonzero(~asks_blank & (distances[:, -1] > DISTANCE))
+    shape = len(far), len(blank[:k])
+    listed = np.hstack([indices[far], np.broadcast_to(blank[:k], shape)])
+    lengths = np.hstack([distances[far], np.full(shape, DISTANCE)])
     order = np.argsort(lengths, axis=1, kind="stable")[:, :k]
-    indices[~asks_blank] = np.take_along_axis(listed, order, axis=1)
-    distances[~asks_blank] = np.take_along_axis(lengths, order, axis=1)
+    indices[far] = np.take_along_axis(listed, order, axis=1)
+    distances[far] = np.take_along_axis(lengths, order, axis=1)
     places, own_places = np.arange(k), np.arange(np.count_nonzero(asks_blank))[:, None]
     indices[asks_blank] = tied[places + (is_own & (places >= own_places))]
     return indices, distances
@@ -131,5 +135,5 @@ def _among_distinct(among: AmongDistinct, is_blank: Flags, k: int) -> AmongDisti
     tied, k = np.r_[numbers[is_added], numbers[~is_added]], min(k, len(numbers) - 1)
     lists = among.indices, among.distances
     return AmongDistinct(
-        objects, *_completed(lists, is_added, numbers[is_added], tied, k, is_own=True)
+        objects, *completed(lists, is_added, numbers[is_added], tied, k, is_own=True)
     )

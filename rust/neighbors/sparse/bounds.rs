@@ -25,17 +25,12 @@ pub fn add_overlaps(norm: SparseNorm, own: f64, column: Column, overlaps: &mut [
 }
 
 #[inline(always)]
-fn add(column: Column, overlaps: &mut [f64], term: impl Fn(f64) -> f64) {
-    match column {
-        Column::Whole(values) => {
-            for (overlap, &value) in overlaps.iter_mut().zip(values) {
-                *overlap += term(value);
-            }
-        }
-        Column::Listed(vertices, values) => {
-            for (&vertex, &value) in vertices.iter().zip(values) {
-                overlaps[vertex as usize] += term(value);
-            }
+fn add((vertices, values): Column, overlaps: &mut [f64], term: impl Fn(f64) -> f64) {
+    if values.len() == overlaps.len() {
+        overlaps.iter_mut().zip(values).for_each(|(overlap, &value)| *overlap += term(value));
+    } else {
+        for (posting, &value) in vertices.iter().zip(values) {
+            overlaps[posting.vertex as usize] += term(value);
         }
     }
 }

@@ -1,34 +1,51 @@
 //! Exact search of sparse rows through an inverted file, a column at a time.
 //!
 //! A query touches only the vertices that share a column with it. What that sums up screens the
-//! candidates under a proven bound, and the few that pass are measured as dense rows would be.
+//! candidates under a proven bound: in a [`Batch`] where that is fine enough, and otherwise by a
+//! [`Screen`]. The few that pass are measured as dense rows would be.
 
+mod aligner;
+mod batch;
 mod bounds;
+mod measure;
 mod postings;
-mod query;
+mod screen;
+
+use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
+use self::batch::{BATCH, Batch};
+use self::measure::Measurer;
 use self::postings::Postings;
-use self::query::Query;
+use self::screen::Screen;
 use super::neighbor::{Neighbor, Sink};
 use super::outsiders::Components;
 use crate::Result;
 use crate::distance::SparseRows;
+use crate::distance::kernel::LANES;
 use crate::points::{Distinct, SparseRow};
 use crate::runtime::Run;
 use crate::runtime::sort::order_by;
 
-/// A task clears a buffer with a place for each vertex, so it takes at least this many queries.
-const TASK_QUERIES: usize = 16;
+/// The most neighbours that a search keeps, so as to measure mutual ones once. That is
+/// a tenth of the time on a few thousand long rows.
+const MAX_KEPT: usize = 1 << 20;
+
+/// Shorter rows are measured sooner than they are looked up.
+const LONG_ROW: usize = 32;
 
 /// Its vertices are the ranks.
 pub struct InvertedIndex<'a> {
     rows: &'a SparseRows,
-    first_rows: Vec<u32>,
+    vertices: Vec<SparseRow<'a>>,
     postings: Postings,
+    /// For each vertex, its [`aligner::depths`].
+    depths: Vec<Vec<u8>>,
     sizes: Vec<f64>,
     by_size: Vec<u32>,
+    /// Each partial sum of the keys from a row of zeros, once a [`Measurer`] has needed it.
+    sums_to_zeros: Box<[OnceLock<Vec<f64>>; LANES]>,
     /// The most entries that a vertex has.
     longest: usize,
     pub ranks: Vec<u32>,
@@ -36,23 +53,25 @@ pub struct InvertedIndex<'a> {
 
 impl<'a> InvertedIndex<'a> {
     pub fn build(rows: &'a SparseRows, distinct: &Distinct, run: &Run) -> Result<Self> {
-        let first_rows = distinct.first_rows();
-        let vertices = || first_rows.iter().map(|&row| rows.matrix.row(row as usize));
-        let sizes: Vec<f64> = vertices().map(|row| bounds::size(rows.norm, row)).collect();
+        let row = |&row: &u32| rows.matrix.row(row as usize);
+        let vertices = Vec::from_iter(distinct.first_rows().iter().map(row));
+        let describe = |&row| (bounds::size(rows.norm, row), aligner::depths(row));
+        let (postings, (sizes, depths)): (_, (Vec<f64>, _)) = rayon::join(
+            || Postings::new(&rows.matrix, &vertices, run),
+            || vertices.par_iter().map(describe).unzip(),
+        );
         Ok(Self {
             rows,
-            postings: Postings::new(&rows.matrix, &first_rows, run)?,
-            by_size: order_by(sizes.len(), |vertex| sizes[vertex], |vertex| vertex),
-            longest: vertices().map(|row| row.entries().len()).max().unwrap_or(0),
-            ranks: (0..sizes.len() as u32).collect(),
-            sizes,
-            first_rows,
-        })
-    }
 
-    #[inline(always)]
-    fn row(&self, vertex: u32) -> SparseRow<'a> {
-        self.rows.matrix.row(self.first_rows[vertex as usize] as usize)
+            postings: postings?,
+            by_size: order_by(sizes.len(), |vertex| sizes[vertex], |vertex| vertex),
+            longest: vertices.iter().map(|row| row.entries().len()).max().unwrap_or(0),
+            ranks: (0..sizes.len() as u32).collect(),
+            sums_to_zeros: Default::default(),
+            sizes,
+            depths,
+            vertices,
+        })
     }
 
     /// The `k` nearest vertices to each row of `queries` or, without them, to each vertex.
@@ -64,16 +83,31 @@ impl<'a> InvertedIndex<'a> {
         run: &Run,
     ) -> Result<()> {
         let len = queries.map_or(self.ranks.len(), |queries| queries.matrix.rows());
-        (0..len).into_par_iter().with_min_len(TASK_QUERIES).try_for_each_init(
-            || Query::new(self),
-            |query, number| {
-                let found = match queries {
-                    Some(queries) => query.nearest(queries.matrix.row(number), k, &[]),
-                    None => query.nearest(self.row(number as u32), k, &[number as u32]),
-                };
-                sink(number, found);
-                run.advance(1);
-                run.check()
+        let row = |number| queries.map_or_else(|| self.vertices[number], |q| q.matrix.row(number));
+        let is_own = queries.is_none();
+        let keeps = is_own && len * k <= MAX_KEPT && self.rows.matrix.non_zeros() > len * LONG_ROW;
+        let kept = vec![OnceLock::new(); if keeps { len } else { 0 }];
+        (0..len).into_par_iter().step_by(BATCH).try_for_each_init(
+            || (Batch::default(), Screen::default(), Measurer::new(self, &kept)),
+            |(batch, screen, measurer), first| {
+                let rows = Vec::from_iter((first..len.min(first + BATCH)).map(row));
+                // A vertex finds itself too.
+                batch.screen(self, &rows, k + usize::from(is_own));
+                let mut found = Vec::new();
+                for (number, &row) in (first..).zip(&rows) {
+                    let itself = is_own.then_some(number as u32);
+                    found.clear();
+                    found.extend(batch.candidates(number - first, row));
+                    found.retain(|candidate| Some(candidate.vertex) != itself);
+                    if found.is_empty() {
+                        screen.find(self, row, k, itself.as_slice(), &mut found);
+                    }
+                    measurer.confirm((number, row), k, itself.as_slice(), &mut found);
+                    sink(number, &found);
+                    run.check()?;
+                }
+                run.advance(rows.len());
+                Ok(())
             },
         )
     }
@@ -89,12 +123,16 @@ impl<'a> InvertedIndex<'a> {
         let mut by_label = self.ranks.clone();
         by_label.par_sort_unstable_by_key(|&vertex| (label(vertex), vertex));
         let start = |wanted: u32| by_label.partition_point(|&vertex| label(vertex) < wanted);
-        let seek = |query: &mut Query, &seeker: &u32| {
+        let buffers = || (Screen::default(), Measurer::new(self, &[]));
+        let seekers = seekers.par_iter().with_min_len(BATCH);
+        let found = seekers.map_init(buffers, |(screen, measurer), &seeker| {
             let insiders = &by_label[start(label(seeker))..start(label(seeker) + 1)];
-            let nearest = query.nearest(self.row(seeker), 1, insiders)[0];
-            components.tighten(label(seeker), nearest.key);
-            run.check().map(|()| nearest)
-        };
-        seekers.par_iter().with_min_len(TASK_QUERIES).map_init(|| Query::new(self), seek).collect()
+            let (row, mut found) = (self.vertices[seeker as usize], Vec::new());
+            screen.find(self, row, 1, insiders, &mut found);
+            measurer.confirm((seeker as usize, row), 1, insiders, &mut found);
+            components.tighten(label(seeker), found[0].key);
+            run.check().map(|()| found[0])
+        });
+        found.collect()
     }
 }

@@ -1,107 +1,117 @@
 //! The inverted file: for each column, the vertices that have an entry in it.
 
-use std::collections::HashMap;
-use std::hash::{BuildHasherDefault, Hasher};
 use std::ops::Range;
 
+use bytemuck::Zeroable;
+use rayon::prelude::*;
+
+use super::batch::rounded;
 use crate::Result;
-use crate::points::SparseMatrix;
+use crate::points::{SparseMatrix, SparseRow};
 use crate::runtime::{Run, memory};
 
-/// About what the table of columns takes for each, while it grows.
-const BYTES_PER_COLUMN: usize = 128;
+/// With more columns than this for each entry, only those in use get a list.
+const MAX_COLUMNS_PER_ENTRY: usize = 8;
 
-/// A column that one in this many vertices use is stored whole, since vector instructions pass over
-/// all its cells sooner than its entries could be looked up.
-const WHOLE_FROM: usize = 12;
+/// A column's vertices, and their values.
+pub type Column<'a> = (&'a [Posting], &'a [f64]);
 
-/// One column of the vertices.
-#[derive(Clone, Copy)]
-pub enum Column<'a> {
-    /// A value for each vertex.
-    Whole(&'a [f64]),
-    /// The vertices that have an entry, rising, and their values.
-    Listed(&'a [u32], &'a [f64]),
+#[derive(Clone, Copy, Zeroable)]
+#[repr(C, packed(2))]
+pub struct Posting {
+    pub vertex: u32,
+    /// Its value as a batch reads it.
+    pub rounded: i16,
 }
 
-/// Where a column lies in the arrays of [`Postings`].
 #[derive(Default)]
-struct Place {
-    is_whole: bool,
-    span: Range<usize>,
-}
-
 pub struct Postings {
-    /// Only for the columns in use, since hashed features may have billions of others.
-    places: HashMap<u32, Place, BuildHasherDefault<ColumnHasher>>,
-    vertices: Vec<u32>,
+    /// The columns in use, rising, where hashed features would leave billions of lists empty.
+    used: Option<Vec<u32>>,
+    starts: Vec<usize>,
+    /// They rise within a list.
+    pub vertices: Vec<Posting>,
     values: Vec<f64>,
-    whole: Vec<f64>,
 }
 
 impl Postings {
-    /// Vertex `v` is row `rows[v]` of `matrix`.
-    pub fn new(matrix: &SparseMatrix, rows: &[u32], run: &Run) -> Result<Self> {
-        run.reserve(BYTES_PER_COLUMN * matrix.columns().min(matrix.non_zeros()))?;
-        let mut places = HashMap::<u32, Place, _>::default();
-        for &row in rows {
-            for (column, _) in matrix.row(row as usize).entries() {
-                places.entry(column).or_default().span.end += 1;
+    /// The vertices are some `rows` of `matrix`.
+    pub fn new(matrix: &SparseMatrix, rows: &[SparseRow], run: &Run) -> Result<Self> {
+        let mut postings = Self::default();
+        if matrix.columns() > MAX_COLUMNS_PER_ENTRY * matrix.non_zeros() {
+            run.reserve(3 * size_of::<u32>() * matrix.non_zeros())?;
+            let columns = rows.iter().flat_map(|row| row.entries()).map(|(column, _)| column);
+            let used = postings.used.insert(columns.collect());
+            used.par_sort_unstable();
+            used.dedup();
+        }
+        let n_lists = postings.used.as_ref().map_or(matrix.columns(), Vec::len) + 1;
+        run.reserve(3 * size_of::<usize>() * n_lists)?;
+        let mut starts = vec![0; n_lists + 1];
+        for row in rows {
+            row.entries().for_each(|(column, _)| starts[postings.list(column) + 1] += 1);
+            run.check()?;
+        }
+        (0..n_lists).for_each(|list| starts[list + 1] += starts[list]);
+        postings.starts = starts;
+        let (vertices, values) = rayon::join(
+            || {
+                postings.by_column(
+                    rows,
+                    |vertex, value| Posting { vertex, rounded: rounded(value) },
+                    run,
+                )
+            },
+            || postings.by_column(rows, |_, value| value, run),
+        );
+        Ok(Self { vertices: vertices?, values: values?, ..postings })
+    }
+
+    /// An `item` for each vertex and value, in the order of the lists.
+    fn by_column<T: Zeroable>(
+        &self,
+        rows: &[SparseRow],
+        item: impl Fn(u32, f64) -> T,
+        run: &Run,
+    ) -> Result<Vec<T>> {
+        let mut cursors = self.starts.clone();
+        let mut items = memory::zeros(cursors[self.n_lists()], 1)?;
+        for (vertex, row) in (0..).zip(rows) {
+            for (column, value) in row.entries() {
+                let cursor = &mut cursors[self.list(column)];
+                (items[*cursor], *cursor) = (item(vertex, value), *cursor + 1);
             }
             run.check()?;
         }
-        let (mut n_listed, mut n_whole) = (0, 0);
-        for Place { is_whole, span } in places.values_mut() {
-            *is_whole = span.end * WHOLE_FROM >= rows.len();
-            if *is_whole {
-                (*span, n_whole) = (n_whole..n_whole + rows.len(), n_whole + rows.len());
-            } else {
-                // It grows back to its length as it is filled.
-                (*span, n_listed) = (n_listed..n_listed, n_listed + span.end);
-            }
-        }
-        let (mut vertices, mut values) = (memory::zeros(n_listed, 1)?, memory::zeros(n_listed, 1)?);
-        let mut whole = memory::zeros(n_whole, 1)?;
-        for (vertex, &row) in (0..).zip(rows) {
-            for (column, value) in matrix.row(row as usize).entries() {
-                let Place { is_whole, span } = places.entry(column).or_default();
-                if *is_whole {
-                    whole[span.start + vertex as usize] = value;
-                } else {
-                    (vertices[span.end], values[span.end]) = (vertex, value);
-                    span.end += 1;
-                }
-            }
-            run.check()?;
-        }
-        Ok(Self { places, vertices, values, whole })
+        Ok(items)
+    }
+
+    /// The number of lists. The last is empty.
+    pub fn n_lists(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    /// The number of a column's list.
+    #[inline(always)]
+    pub fn list(&self, column: u32) -> usize {
+        let search = |used: &Vec<u32>| used.binary_search(&column).unwrap_or(used.len());
+        self.used.as_ref().map_or(column as usize, search)
+    }
+
+    /// The columns that have a list, rising.
+    pub fn columns(&self) -> impl Iterator<Item = u32> {
+        (0..self.n_lists() - 1)
+            .map(|list| self.used.as_ref().map_or(list as u32, |used| used[list]))
     }
 
     #[inline(always)]
-    pub fn of(&self, column: u32) -> Column<'_> {
-        match self.places.get(&column) {
-            Some(Place { is_whole: true, span }) => Column::Whole(&self.whole[span.clone()]),
-            Some(Place { span, .. }) => {
-                Column::Listed(&self.vertices[span.clone()], &self.values[span.clone()])
-            }
-            None => Column::Listed(&[], &[]),
-        }
-    }
-}
-
-/// Multiplicative hashing (Knuth). The default hasher would take a tenth of a search.
-#[derive(Default)]
-struct ColumnHasher(u64);
-
-impl Hasher for ColumnHasher {
-    #[inline]
-    fn write(&mut self, bytes: &[u8]) {
-        self.0 = bytes.iter().fold(self.0, |key, &byte| key << 8 | u64::from(byte));
+    pub fn of(&self, list: usize) -> Column<'_> {
+        (&self.vertices[self.span(list)], &self.values[self.span(list)])
     }
 
-    #[inline]
-    fn finish(&self) -> u64 {
-        let product = self.0.wrapping_mul(0x9e37_79b9_7f4a_7c15);
-        product ^ product >> 32
+    /// Where a list lies in `vertices` and `values`.
+    #[inline(always)]
+    pub fn span(&self, list: usize) -> Range<usize> {
+        self.starts[list]..self.starts[list + 1]
     }
 }

@@ -1,12 +1,13 @@
 """Sparse rows: cosine `knn` beside its peers, and `chameleon`'s scores with K given.
 
-    python benches/sparse.py FOLDER [--documents 100000]
+    python benches/sparse_search.py FOLDER [--documents 100000]
 
 FOLDER holds word counts as NAME.npz, which `scipy.sparse.load_npz` reads, with their classes `y`.
-Times are processor seconds on one thread, so a busy machine moves them little.
+All take turns, on every core.
 """
 
 import argparse
+import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -17,8 +18,7 @@ from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.neighbors import NearestNeighbors
 from sparse_dot_topn import sp_matmul_topn
 from texts import generated_counts
-from threadpoolctl import threadpool_limits
-from timing import processor_time
+from timing import best_times, describe_machine, show
 
 import graftwood as gw
 
@@ -35,17 +35,18 @@ def sets(folder: Path, documents: int) -> Iterator[tuple[str, Any, Any]]:
 
 
 def search_times(X: Any) -> tuple[float, float, float]:
-    queries = X[:MOST_PEER_QUERIES]
-    searcher = NearestNeighbors(n_neighbors=K + 1, metric="cosine")
-    ours, *peers = map(
-        processor_time,
-        [
-            lambda: gw.knn(X, K, metric="cosine", n_jobs=1),
-            lambda: searcher.fit(X).kneighbors(queries),
-            lambda: sp_matmul_topn(queries, X.T.tocsr(), K + 1, sort=True),
-        ],
+    """Ours, scikit-learn's on one core or all, whichever is faster, and sparse_dot_topn's."""
+    queries = X if X.shape[0] <= MOST_PEER_QUERIES else X[: MOST_PEER_QUERIES // 4]
+    one, every = (NearestNeighbors(n_neighbors=K + 1, metric="cosine", n_jobs=j) for j in (1, -1))
+    ours, *scikit_learn, topn = best_times(
+        lambda: gw.knn(X, K, metric="cosine"),
+        lambda: one.fit(X).kneighbors(queries),
+        lambda: every.fit(X).kneighbors(queries),
+        lambda: sp_matmul_topn(queries, X.T.tocsr(), K + 1, sort=True, n_threads=os.cpu_count()),
+        rounds=7 if queries is X else 2,
     )
-    return ours, *(seconds * X.shape[0] / queries.shape[0] for seconds in peers)
+    scale = X.shape[0] / queries.shape[0]
+    return ours, scale * min(scikit_learn), scale * topn
 
 
 def score_with_k_given(X: Any, truth: Any) -> float:
@@ -58,14 +59,14 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--documents", type=int, default=100_000)
     options = parser.parse_args()
-    print("| set | rows | non-zeros | `knn`, s | scikit-learn | sparse_dot_topn | ARI |")
+    print(describe_machine())
+    print("| set | rows | non-zeros | `knn` | scikit-learn | sparse_dot_topn | ARI |")
     for name, counts, truth in sets(options.folder, options.documents):
         X = TfidfTransformer().fit_transform(counts.astype(np.float64))
-        with threadpool_limits(1):
-            ours, *peers = search_times(X)
+        ours, *peers = search_times(X)
         score = "" if truth is None else f"{score_with_k_given(X, truth):.2f}"
         ratios = " | ".join(f"{peer / ours:.1f}" for peer in peers)
-        print(f"| {name} | {X.shape[0]:,} | {X.nnz:,} | {ours:.3f} | {ratios} | {score} |")
+        print(f"| {name} | {X.shape[0]:,} | {X.nnz:,} | {show(ours)} | {ratios} | {score} |")
 
 
 if __name__ == "__main__":
