@@ -83,6 +83,28 @@ def test_queries_may_be_on_either_side():
         assert_exact(gw.knn(X, 7, Q), points, 7, queries)
 
 
+@pytest.mark.parametrize("n_blank", [1, 40, 395, 400])
+@pytest.mark.parametrize("k", [3, 250])
+def test_rows_of_zeros_are_at_cosine_distance_one(n_blank, k):
+    rng = np.random.default_rng(n_blank)
+    points, queries = rng.integers(1, 9, (2, 400, 3)) * rng.choice([-1, 1], (2, 400, 3))
+    points[:n_blank] = queries[::2] = 0
+    X = chunked(points, 135)
+    assert_exact(gw.knn(X, k, metric="cosine", exact="auto"), points, k, metric="cosine")
+    for some in queries, queries[::2], queries[1::2]:
+        assert_exact(gw.knn(X, k, some, metric="cosine"), points, k, some, "cosine")
+
+
+def test_rows_of_zeros_are_noise_and_change_no_other_label():
+    points = blobs(1000, 4)[0].round().repeat(2, axis=0)
+    is_blank = np.random.default_rng(0).random(2000) < 0.1
+    points[is_blank] = 0
+    expected = gw.chameleon(points, 4, metric="cosine").labels
+    assert ((expected == -1) == is_blank).all()
+    for X in chunked(points), gw.knn(chunked(points), 30, metric="cosine"):
+        assert gw.chameleon(X, 4, metric="cosine").labels.tolist() == expected.tolist()
+
+
 def test_any_chunking_will_do():
     points = DATA["float32 in many columns"][:300]
     array = da.from_array(points, (7, 16))
@@ -106,18 +128,19 @@ def test_bad_input_is_named():
 
 
 def test_rows_reach_their_cells_in_stages():
-    cells = np.random.default_rng(0).integers(70, size=(40, 50))
-    parcels = [call(tuple, [row, row * 10]) for row in cells]
-    for cell, (addresses, values) in enumerate(compute(shuffle.deliver(parcels, range(70)))):
-        assert addresses.tolist() == [cell] * (cells == cell).sum()
-        assert (values == cell * 10).all()
+    cells = np.random.default_rng(0).integers(-1, 70, size=(40, 50, 3))
+    parcels = [call(tuple, [some, np.arange(50) + 50 * nth]) for nth, some in enumerate(cells)]
+    delivered = compute(call(shuffle.join, *some) for some in shuffle.deliver(parcels, range(70)))
+    for cell, (addresses, rows) in enumerate(delivered):
+        assert (addresses == cell).all()
+        assert sorted(rows) == np.nonzero(cells.reshape(-1, 3) == cell)[0].tolist()
 
 
 def test_shuffled_rows_visit_few_cells(monkeypatch):
     visitors = []
 
-    def counting_search(block, question, queries):
-        visitors.append(len(queries))
+    def counting_search(block, question, queries=None):
+        visitors.extend([] if queries is None else [len(queries)])
         return lists.search(block, question, queries)
 
     monkeypatch.setattr(exact, "search", counting_search)
@@ -131,7 +154,7 @@ def test_approximate_search_gives_way_where_exact_is_cheap():
 
 
 def test_a_recall_out_of_reach_ends_in_exact_search(monkeypatch):
-    monkeypatch.setattr(approximate, "play_round", lambda blocks, lists, *_, **__: (lists, []))
+    monkeypatch.setattr(approximate, "play_round", lambda blocks, lists, *_: (lists, []))
     points = DATA["float32 in many columns"]
     assert_exact(gw.knn(chunked(points, 125), 5, exact=False), points, 5)
 
@@ -184,9 +207,9 @@ def test_a_sample_may_be_drawn_from_billions_of_rows():
         """Stands for 700 million rows, and stores none."""
         return lists.Block(*(np.broadcast_to(first, (700_000_000, *more)) for more in ([], [2])))
 
-    (drawn,) = compute([cells.sample([call(block, first) for first in range(3)], 900, seed=0)])
-    assert len(drawn.rows) == 900
-    assert (abs(np.bincount(drawn.rows) - 300) < 60).all()
+    drawn = compute(cells.sample([call(block, first) for first in range(3)], 900, seed=0))
+    assert sum(len(some.rows) for some in drawn) == 900
+    assert all(abs(len(some.rows) - 300) < 60 for some in drawn)
 
 
 @pytest.fixture(scope="module")

@@ -12,7 +12,7 @@ from graftwood._clustering import Clustering
 from graftwood._control import Control, Progress
 from graftwood._fit import Features, Fit, Outliers, Parameters
 from graftwood._frames import column_names
-from graftwood._neighbors import Neighbors, n_objects, to_cluster
+from graftwood._neighbors import Neighbors, n_objects, search_on_dask, to_cluster
 from graftwood._rules import Adaptive, Rule
 from graftwood._types import Table
 from graftwood._weights import as_weights
@@ -67,7 +67,7 @@ def chameleon(
     params = _core.Params(*parameters, _checks.exact(exact))
 
     if _dask.is_array(X):
-        X = _dask.graph(X, params.most_neighbors, metric, exact, progress)
+        X = search_on_dask(X, params.most_neighbors, metric, exact, progress, distinct=True)
     if isinstance(X, Neighbors):
         metric = _checks.PRECOMPUTED
     data = to_cluster(X, metric)

@@ -146,7 +146,7 @@ def knn(
     if queries is not None and is_frame(queries):
         queries = in_order_of(column_names(X), queries, as_points(queries, "queries"))
     if _dask.is_array(X) or _dask.is_array(queries):
-        return _dask.knn(X, k, queries, metric, exact, progress)
+        return search_on_dask(X, k, metric, exact, progress, queries=queries)
     data = as_data(X, metric)
     with Control(n_jobs, progress) as control:
         if queries is not None and metric == _checks.PRECOMPUTED:
@@ -169,6 +169,28 @@ def knn(
         is_blank=blanks[-1] if blanks else None,
         metric=metric,
     )
+
+
+def search_on_dask(
+    X: object,
+    k: int,
+    metric: str,
+    exact: bool | Literal["auto"],
+    progress: Progress,
+    *,
+    queries: object = None,
+    distinct: bool = False,
+) -> Neighbors:
+    """With `distinct`, no row's copies crowd out its other neighbours."""
+    from graftwood._dask import lists, search
+
+    with Control(None, progress) as (_, callback):
+        question, report = lists.Question(k, metric, exact), callback or (lambda *_: None)
+        if queries is None:
+            found = (search.of_distinct_rows if distinct else search.of_rows)(X, question, report)
+        else:
+            found = search.of_queries(X, queries, question, report)
+    return Neighbors._found(**found._asdict(), of_queries=queries is not None, metric=metric)
 
 
 def to_cluster(X: Table | Neighbors, metric: str) -> Points | Graph:

@@ -36,7 +36,7 @@ pub struct AmongDistinct {
 }
 
 impl Neighbors {
-    pub(super) fn zeroed(rows: usize, k: usize) -> Result<Self> {
+    pub(crate) fn zeroed(rows: usize, k: usize) -> Result<Self> {
         Ok(Self {
             k,
             indices: memory::zeros(rows, k)?,

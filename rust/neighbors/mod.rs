@@ -26,3 +26,5 @@ pub(crate) use neighbor::Neighbor;
 pub(crate) use neighbor::vertex_of_rank;
 pub(crate) use outsiders::Components;
 pub(crate) use tracker::{Fate, Tracker};
+#[cfg(feature = "python")]
+pub(crate) use {descent::RECALL, descent::least_mean, output::Output};

@@ -23,7 +23,7 @@ mod _core {
     use super::{
         assign::{densest_rows, mask_noise, medoids, membership, predict},
         chameleon::{CheckedParams, bisect, chameleon},
-        copies::{first_copies, ranks},
+        copies::{first_copies, has_enough_recall, ranks, with_copies},
         geometry::{check, distance_matrix, knn, mst, nearest_columns},
         priority::{Rounds, priorities, priority_mst},
         scores::compare,

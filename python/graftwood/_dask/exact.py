@@ -4,21 +4,31 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from graftwood._dask.cells import Cells
+from graftwood._dask.cells import Cells, in_row_order
 from graftwood._dask.jobs import Job, call, compute, persist
-from graftwood._dask.lists import Block, Lists, Question, merge_at, only, search
+from graftwood._dask.lists import Block, Lists, Question, merge, merge_at, only, search, search_for
 from graftwood._types import Integers
 
 # Limits the table of distances from rows to centres that a worker holds at once.
 _BOUNDS_AT_ONCE = 1 << 19
+_LISTS_PER_MERGE = 32
+
+
+def search_and_visit(
+    blocks: Sequence[Job[Block]], cells: Job[Cells], question: Question
+) -> tuple[list[Job[Lists]], bool]:
+    """The lists of all rows, and whether the search within each cell was exact too."""
+    searches = [call(search, block, question) for block in blocks]
+    kept = persist(searched.item(part) for searched in searches for part in (0, 1))
+    return visit_cells(blocks, blocks, kept[0::2], cells, question), all(compute(kept[1::2]))
 
 
 def count_visitors(
-    askers: Sequence[Job[Block]], lists: Sequence[Job[Lists]], cells: Job[Cells], stride: int = 1
+    askers: Sequence[Job[Block]], lists: Sequence[Job[Lists]], cells: Job[Cells]
 ) -> Integers:
-    """How many rows of each cell must visit each other cell, counting every `stride`th row."""
+    """How many rows of each cell must visit each other cell."""
     pairs = enumerate(zip(askers, lists, strict=True))
-    counts = (call(_count_visitors, *pair, cells, own, stride) for own, pair in pairs)
+    counts = (call(_count_visitors, *pair, cells, own) for own, pair in pairs)
     return np.array(compute(counts))
 
 
@@ -40,22 +50,32 @@ def visit_cells(
     return persist(complete)
 
 
-def complete_some(
+def search_some(
+    askers: Sequence[Job[Block]],
     blocks: Sequence[Job[Block]],
-    lists: Sequence[Job[Lists]],
-    places: Sequence[Integers],
-    cells: Job[Cells],
     question: Question,
+    cells: Job[Cells] | None = None,
 ) -> list[Job[Lists]]:
-    """Like `visit_cells` among the blocks, for only the rows at some places of each."""
-    askers = persist(call(only, *pair) for pair in zip(blocks, places, strict=True))
-    theirs = persist(call(only, *pair) for pair in zip(lists, places, strict=True))
-    found = visit_cells(askers, blocks, theirs, cells, question)
-    return persist(call(merge_at, *each) for each in zip(lists, places, found, strict=True))
+    """The lists of some rows of each block. With no `cells`, they visit every block together."""
+    if cells is not None:
+        pairs = zip(askers, blocks, strict=True)
+        own = persist(call(search_for, *pair, question) for pair in pairs)
+        return visit_cells(askers, blocks, own, cells, question)
+    together = call(in_row_order, *askers)
+    found = [call(search_for, together, block, question) for block in blocks]
+    while len(found) > 1:
+        starts = range(0, len(found), _LISTS_PER_MERGE)
+        found = [call(merge, *found[at : at + _LISTS_PER_MERGE]) for at in starts]
+    rows = together.item(0)
+    return persist(call(_lists_of, some, rows, *found) for some in askers)
 
 
-def _count_visitors(askers: Block, lists: Lists, cells: Cells, own: int, stride: int) -> Integers:
-    points, reach = askers.points[::stride], lists.distances[::stride, -1:]
+def _lists_of(askers: Block, rows: Integers, lists: Lists) -> Lists:
+    return only(lists, np.searchsorted(rows, askers.rows))
+
+
+def _count_visitors(askers: Block, lists: Lists, cells: Cells, own: int) -> Integers:
+    points, reach = askers.points, lists.distances[:, -1:]
     others = np.arange(len(cells.centre_of))
     counts = np.zeros_like(others)
     step = max(1, _BOUNDS_AT_ONCE // len(others))

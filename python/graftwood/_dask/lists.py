@@ -4,11 +4,12 @@ from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
 
-from graftwood._neighbors import knn
+from graftwood import _checks, _core
+from graftwood._arrays import as_points
 from graftwood._types import Doubles, Floats, Integers
 
 # Dask gives a worker a task for each of its threads, so a task takes no more.
-THREADS = 1
+ONE_THREAD = (1, None)
 
 
 # These are tuples so that Dask can tell their size, and spill them to disk.
@@ -51,22 +52,33 @@ def search(block: Block, question: Question, queries: Floats | None = None) -> t
     k = min(question.k, len(block.rows) - (queries is None))
     if k < 1 or not len(lists.indices):
         return lists, True
-    found = knn(
-        block.points, k, queries, metric=question.metric, exact=question.exact, n_jobs=THREADS
+    points, others = as_points(block.points), None if queries is None else as_points(queries)
+    indices, lists.distances[:, :k], is_exact, _ = _core.knn(
+        points, question.metric, k, others, _checks.exact(question.exact), ONE_THREAD
     )
-    lists.indices[:, :k] = block.rows[found.indices]
-    lists.distances[:, :k] = found.distances
-    return lists, found.exact
+    lists.indices[:, :k] = block.rows[indices]
+    return lists, is_exact
+
+
+def search_for(askers: Block, block: Block, question: Question) -> Lists:
+    """The exact neighbours in `block` of some rows, which may be in it."""
+    found, _ = search(block, question._replace(k=question.k + 1), askers.points)
+    found.indices[found.indices == askers.rows[:, None]] = -1
+    return nearest(found, np.arange(len(askers.rows) + 1), question.k)
 
 
 def merge(first: Lists, *others: Lists) -> Lists:
-    """Each row's nearest over all the lists, with ties by row number, and none twice."""
-    indices, distances = (np.hstack(arrays) for arrays in zip(first, *others, strict=True))
-    indices, distances = _reordered(indices, distances, np.argsort(indices, axis=1))
-    repeated = np.diff(indices, axis=1, prepend=-1) == 0
-    indices[repeated], distances[repeated] = -1, np.inf
-    nearest = np.argsort(distances, axis=1, kind="stable")[:, : first.indices.shape[1]]
-    return _reordered(indices, distances, nearest)
+    """Each row's nearest over all the lists."""
+    both = Lists(*(np.hstack(arrays) for arrays in zip(first, *others, strict=True)))
+    return nearest(both, np.arange(len(first.indices) + 1), first.indices.shape[1])
+
+
+def nearest(lists: Lists, starts: Integers, k: int) -> Lists:
+    """The `k` nearest in each run of lists, with ties by row number, and none twice."""
+    is_listed = lists.indices >= 0
+    offsets = np.r_[0, is_listed.sum(axis=1).cumsum()][starts]
+    graph = offsets, lists.indices[is_listed], lists.distances[is_listed]
+    return Lists(*_core.nearest_columns(graph, _core.MAX_ROWS, k, ONE_THREAD))
 
 
 def merge_at(lists: Lists, places: Integers, *found: Lists) -> Lists:
@@ -74,7 +86,3 @@ def merge_at(lists: Lists, places: Integers, *found: Lists) -> Lists:
     indices, distances = lists.indices.copy(), lists.distances.copy()
     indices[places], distances[places] = merge(only(lists, places), *found)
     return Lists(indices, distances)
-
-
-def _reordered(indices: Integers, distances: Doubles, order: Integers) -> Lists:
-    return Lists(np.take_along_axis(indices, order, 1), np.take_along_axis(distances, order, 1))

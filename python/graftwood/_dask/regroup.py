@@ -13,12 +13,12 @@ from typing import Any
 import dask.array as da
 import numpy as np
 
-from graftwood import _core
+from graftwood import _blanks, _core
 from graftwood._arrays import as_points
 from graftwood._dask import is_array
 from graftwood._dask.cells import Cells, in_row_order
 from graftwood._dask.jobs import Job, call, chunks_of, compute, persist
-from graftwood._dask.lists import THREADS, Block
+from graftwood._dask.lists import ONE_THREAD, Block, only
 from graftwood._dask.shuffle import Parcel, deliver
 from graftwood._types import Integers
 
@@ -32,7 +32,10 @@ _MAX_SMALL_CELLS = 16
 
 @dataclass(frozen=True)
 class Rows:
-    """An array's distinct rows on the workers, and pairs (row, an earlier copy) for the others."""
+    """An array's distinct rows on the workers, and pairs (row, an earlier copy) for the others.
+
+    Under the cosine metric, a row of zeros is paired with -1.
+    """
 
     n_rows: int
     blocks: list[Job[Block]]
@@ -81,7 +84,7 @@ def read(array: Any, metric: str, name: str) -> Rows:
 def regroup(rows: Rows, cells: Job[Cells], n_cells: int, metric: str) -> Rows:
     """Move each row to its cell."""
     parcels = deliver([call(_address, block, cells) for block in rows.blocks], range(n_cells))
-    return _kept(rows.n_rows, [call(_unpack, parcel, metric) for parcel in parcels], rows.copies)
+    return _kept(rows.n_rows, [call(_unpack, metric, *some) for some in parcels], rows.copies)
 
 
 def _kept(
@@ -134,16 +137,18 @@ def _read_chunk(
 
 
 def _address(block: Block, cells: Cells) -> Parcel:
-    return cells.containing(block.points, 1)[:, 0], *block
+    return cells.homes(block.points), *block
 
 
-def _unpack(parcel: Parcel, metric: str) -> tuple[Block, Integers]:
-    return _without_copies(in_row_order(*parcel[1:]), metric)
+def _unpack(metric: str, *parcels: Parcel) -> tuple[Block, Integers]:
+    return _without_copies(in_row_order(*(parcel[1:] for parcel in parcels)), metric)
 
 
 def _without_copies(block: Block, metric: str) -> tuple[Block, Integers]:
-    rows, points = block
-    firsts = rows[_core.first_copies(points, metric, (THREADS, None))] if len(rows) else rows
-    is_first = firsts == rows
-    distinct = block if is_first.all() else Block(rows[is_first], points[is_first])
-    return distinct, np.column_stack([rows[~is_first], firsts[~is_first]])
+    is_blank, firsts = _blanks.find(block.points, metric, ONE_THREAD), np.full(len(block.rows), -1)
+    places = slice(None) if is_blank is None else ~is_blank
+    if len(rows := block.rows[places]):
+        firsts[places] = rows[_core.first_copies(block.points[places], metric, ONE_THREAD)]
+    is_first = firsts == block.rows
+    distinct = block if is_first.all() else only(block, np.flatnonzero(is_first))
+    return distinct, np.c_[block.rows, firsts][~is_first]

@@ -10,7 +10,7 @@ import numpy as np
 from graftwood._dask.jobs import Job, call
 from graftwood._types import AnyArray
 
-# Arrays with a row in common. The first holds each row's cell.
+# Arrays with a row in common. The first holds each row's cells, padded with -1.
 Parcel: TypeAlias = tuple[AnyArray, ...]
 
 # Splitting every parcel for every cell would take a quadratic number of tasks. Past this many
@@ -18,29 +18,29 @@ Parcel: TypeAlias = tuple[AnyArray, ...]
 _MAX_BRANCHES = 32
 
 
-def deliver(parcels: Sequence[Job[Parcel]], cells: range) -> list[Job[Parcel]]:
-    """One parcel for each of `cells`."""
+def deliver(parcels: Sequence[Job[Parcel]], cells: range) -> list[Sequence[Job[Parcel]]]:
+    """For each of `cells`, some parcels to `join`. Those of a lone cell are not looked into."""
     if len(cells) == 1:
-        return [call(_join, *parcels)]
+        return [parcels]
     n_stages = math.ceil(math.log2(len(cells)) / math.log2(_MAX_BRANCHES))
     n_branches = math.ceil(len(cells) ** (1 / n_stages))
     edges = [cells.start + len(cells) * branch // n_branches for branch in range(n_branches + 1)]
-    splits = [call(_split, parcel, np.array(edges)) for parcel in parcels]
+    splits = [call(_split, parcel, edges) for parcel in parcels]
     delivered = []
     for branch, (first, stop) in enumerate(pairwise(edges)):
         pieces = [split.item(branch) for split in splits]
         n_cells = stop - first
         if 1 < n_cells < len(pieces):
-            pieces = [call(_join, *pieces[start::n_cells]) for start in range(n_cells)]
+            pieces = [call(join, *pieces[start::n_cells]) for start in range(n_cells)]
         delivered += deliver(pieces, range(first, stop))
     return delivered
 
 
-def _split(parcel: Parcel, edges: AnyArray) -> list[Parcel]:
-    order = np.argsort(parcel[0], kind="stable")
-    pieces = np.split(order, np.searchsorted(parcel[0][order], edges[1:-1]))
-    return [tuple(array[rows] for array in parcel) for rows in pieces]
-
-
-def _join(*parcels: Parcel) -> Parcel:
+def join(*parcels: Parcel) -> Parcel:
     return tuple(np.concatenate(arrays) for arrays in zip(*parcels, strict=True))
+
+
+def _split(parcel: Parcel, edges: list[int]) -> list[Parcel]:
+    cells, *arrays = parcel
+    places = [np.nonzero((first <= cells) & (cells < stop)) for first, stop in pairwise(edges)]
+    return [(cells[rows, nth, None], *(array[rows] for array in arrays)) for rows, nth in places]

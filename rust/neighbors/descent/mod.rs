@@ -32,7 +32,7 @@ use self::doubts::RecallJudge;
 use self::join::{Circle, join_all};
 use self::lists::Lists;
 pub use self::navigator::Navigator;
-pub use self::sample::RecallSample;
+pub use self::sample::{RECALL, RecallSample, least_mean};
 use self::sketch::Sketch;
 use super::cost::Cost;
 use super::neighbor::{Neighbor, Sink};
@@ -173,14 +173,14 @@ impl<'a> Descent<'a> {
             circles.draw(&mut lists, run)?;
             pairs += join_all(&self.sketch, &mut lists, n, |vertex| circles.of(vertex), run)?;
             let (last_recall, recall) = (budget.recall, self.least_recall(&lists, k, vertices));
-            if recall >= sample::RECALL && lists.all_hold(k) {
+            if recall >= RECALL && lists.all_hold(k) {
                 return Ok(Some(lists));
             }
             if !budget.allows_more(take(&mut pairs) / n, recall) {
                 break;
             }
             // A round that closes under a fifth of the gap shows that these lists are stuck.
-            if recall - last_recall < (sample::RECALL - last_recall).max(0.005) / 5.0 {
+            if recall - last_recall < (RECALL - last_recall).max(0.005) / 5.0 {
                 if stalls == MOST_STALLS {
                     break;
                 }
@@ -201,7 +201,7 @@ impl<'a> Descent<'a> {
                 *recall = 1.0;
             }
         }
-        sample::least_mean(&recalls)
+        least_mean(&recalls)
     }
 
     /// Introduces the points in each leaf of one tree to each other, and counts the pairs.
