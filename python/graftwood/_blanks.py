@@ -74,8 +74,8 @@ def distance_matrix(
 
 def knn(
     tables: list[Points], flags: list[Flags], k: int, exact: bool | None, control: Settings
-) -> tuple[Integers, Doubles, bool, AmongDistinct | None]:
-    """The neighbours among the first table's rows, of its own rows or of a second table's."""
+) -> tuple[Integers, Doubles, bool, tuple[AnyArray, AnyArray, Doubles] | None]:
+    """What `_core.knn` returns for one table or two. Its last item still lacks the blank rows."""
     is_blank, asks_blank = flags[0], flags[-1]
     is_own = len(tables) == 1
     if k > (most := len(is_blank) - is_own):
@@ -95,8 +95,9 @@ def knn(
     if len(blank) <= k and len(directed) and asks_blank.any():
         by_rank = np.argsort(_core.ranks(points, "cosine", control), kind="stable")
         tied = np.r_[blank, directed[by_rank[:k]]]
-    lists = completed((directed[indices], distances), asks_blank, blank, tied, k, is_own=is_own)
-    return *lists, was_exact, _among_distinct(AmongDistinct(*among), is_blank, k) if among else None
+    directed.take(indices, out=indices, mode="clip")
+    lists = completed((indices, distances), asks_blank, blank, tied, k, is_own=is_own)
+    return *lists, was_exact, among
 
 
 def completed(
@@ -126,7 +127,7 @@ def completed(
     return indices, distances
 
 
-def _among_distinct(among: AmongDistinct, is_blank: Flags, k: int) -> AmongDistinct:
+def among_distinct(among: AmongDistinct, is_blank: Flags, k: int) -> AmongDistinct:
     """Each blank row becomes one more distinct object."""
     numbers = np.arange(len(among.indices) + np.count_nonzero(is_blank))
     is_added = numbers >= len(among.indices)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar, Literal, Self
 
 import numpy as np
@@ -46,8 +47,8 @@ class Neighbors:
     distances: Doubles
     exact: bool
     of_queries: bool
-    # Set by `knn` if some rows are repeated.
-    _among_distinct: ClassVar[AmongDistinct | None] = None
+    # Set by `knn` if some rows are repeated. It may lack the rows of zeros, which take time.
+    _among_searched: ClassVar[AmongDistinct | None] = None
     # Set by `knn` if some rows are all zeros under the cosine metric.
     _is_blank: ClassVar[Flags | None] = None
     # Set by `knn`: what the distances are.
@@ -91,8 +92,15 @@ class Neighbors:
         """Wrap our own lists, which need no checks."""
         found = object.__new__(cls)
         vars(found).update(indices=indices, distances=distances, exact=exact, of_queries=of_queries)
-        vars(found).update(_among_distinct=among_distinct, _is_blank=is_blank, _metric=metric)
+        vars(found).update(_among_searched=among_distinct, _is_blank=is_blank, _metric=metric)
         return found
+
+    @cached_property
+    def _among_distinct(self) -> AmongDistinct | None:
+        among, is_blank = self._among_searched, self._is_blank
+        if among is None or is_blank is None or len(among.objects) == len(is_blank):
+            return among
+        return _blanks.among_distinct(among, is_blank, self.indices.shape[1])
 
     def __repr__(self) -> str:
         rows, k = self.indices.shape

@@ -18,6 +18,9 @@ pub const PASSED_PER_MEASURED: usize = 4;
 /// The [`Aligner`]'s table pays up to this many columns for each entry of the query and neighbour.
 const MAX_TABLE: usize = 128;
 
+/// Measuring about this many entries costs less than choosing among the candidates.
+const FEW_ENTRIES: usize = 200;
+
 pub struct Measurer<'a> {
     index: &'a InvertedIndex<'a>,
     /// The neighbours of the vertices that were searched so far, if they are kept.
@@ -44,9 +47,7 @@ impl<'a> Measurer<'a> {
             SparseNorm::Jaccard => {}
             _ if are_few => self.measure_few(number, row, k, found),
             SparseNorm::Absolute => *found = self.measure_all(row, k, excluded, f64::abs),
-            SparseNorm::Squares => {
-                *found = self.measure_all(row, k, excluded, |apart| apart * apart)
-            }
+            SparseNorm::Squares => *found = self.measure_all(row, k, excluded, |gap| gap * gap),
         }
         keep_nearest(found, k);
         if let Some(kept) = self.kept.get(number) {
@@ -68,20 +69,23 @@ impl<'a> Measurer<'a> {
                 let mut theirs = kept.get(vertex).and_then(OnceLock::get).into_iter().flatten();
                 match theirs.find(|theirs| theirs.vertex as usize == number) {
                     Some(mutual) => *key = mutual.key,
-                    None => unknown.push((key, index.vertices[vertex], &*index.depths[vertex])),
+                    None => unknown.push((key, index.vertices[vertex], &*index.places[vertex])),
                 }
             }
-            for (_, other, depths) in &unknown {
-                black_box((other.entries().next(), depths.first().copied()));
+            for (_, other, places) in &unknown {
+                black_box((other.entries().next(), places.first().copied()));
             }
-            vectorized!(simd => for (key, other, depths) in unknown {
+            vectorized!(simd => for (key, other, places) in unknown {
                 *key = match norm {
-                    _ if !is_set || depths.is_empty() => norm.keys(row, [other])[0],
-                    SparseNorm::Absolute => aligner.key::<_, Absolute<false>>(simd, other, depths),
-                    _ => aligner.key::<_, Squares>(simd, other, depths),
+                    _ if !is_set || places.is_empty() => norm.keys(row, [other])[0],
+                    SparseNorm::Absolute => aligner.key::<_, Absolute<false>>(simd, other, places),
+                    _ => aligner.key::<_, Squares>(simd, other, places),
                 };
             })
         };
+        if found.len() * row.entries().len() <= FEW_ENTRIES {
+            return measure(found);
+        }
         found.select_nth_unstable_by(k - 1, |a, b| a.key.total_cmp(&b.key));
         measure(&mut found[..k]);
         let reach = found[..k].iter().fold(0.0, |reach, nearest| nearest.key.max(reach));

@@ -40,8 +40,8 @@ pub struct InvertedIndex<'a> {
     rows: &'a SparseRows,
     vertices: Vec<SparseRow<'a>>,
     postings: Postings,
-    /// For each vertex, its [`aligner::depths`].
-    depths: Vec<Vec<u8>>,
+    /// For each vertex, its [`aligner::places`].
+    places: Vec<Vec<u16>>,
     sizes: Vec<f64>,
     by_size: Vec<u32>,
     /// Each partial sum of the keys from a row of zeros, once a [`Measurer`] has needed it.
@@ -55,8 +55,8 @@ impl<'a> InvertedIndex<'a> {
     pub fn build(rows: &'a SparseRows, distinct: &Distinct, run: &Run) -> Result<Self> {
         let row = |&row: &u32| rows.matrix.row(row as usize);
         let vertices = Vec::from_iter(distinct.first_rows().iter().map(row));
-        let describe = |&row| (bounds::size(rows.norm, row), aligner::depths(row));
-        let (postings, (sizes, depths)): (_, (Vec<f64>, _)) = rayon::join(
+        let describe = |&row| (bounds::size(rows.norm, row), aligner::places(row));
+        let (postings, (sizes, places)): (_, (Vec<f64>, _)) = rayon::join(
             || Postings::new(&rows.matrix, &vertices, run),
             || vertices.par_iter().map(describe).unzip(),
         );
@@ -69,7 +69,7 @@ impl<'a> InvertedIndex<'a> {
             ranks: (0..sizes.len() as u32).collect(),
             sums_to_zeros: Default::default(),
             sizes,
-            depths,
+            places,
             vertices,
         })
     }
@@ -87,7 +87,8 @@ impl<'a> InvertedIndex<'a> {
         let is_own = queries.is_none();
         let keeps = is_own && len * k <= MAX_KEPT && self.rows.matrix.non_zeros() > len * LONG_ROW;
         let kept = vec![OnceLock::new(); if keeps { len } else { 0 }];
-        (0..len).into_par_iter().step_by(BATCH).try_for_each_init(
+        // Rows of high rank tend to be long, so they go first.
+        (0..len).step_by(BATCH).rev().par_bridge().try_for_each_init(
             || (Batch::default(), Screen::default(), Measurer::new(self, &kept)),
             |(batch, screen, measurer), first| {
                 let rows = Vec::from_iter((first..len.min(first + BATCH)).map(row));
