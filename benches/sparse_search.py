@@ -18,7 +18,7 @@ from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.neighbors import NearestNeighbors
 from sparse_dot_topn import sp_matmul_topn
 from texts import generated_counts
-from timing import best_times, describe_machine, show
+from timing import best_time, describe_machine, show
 
 import graftwood as gw
 
@@ -38,13 +38,14 @@ def search_times(X: Any) -> tuple[float, float, float]:
     """Ours, scikit-learn's on one core or all, whichever is faster, and sparse_dot_topn's."""
     queries = X if X.shape[0] <= MOST_PEER_QUERIES else X[: MOST_PEER_QUERIES // 4]
     one, every = (NearestNeighbors(n_neighbors=K + 1, metric="cosine", n_jobs=j) for j in (1, -1))
-    ours, *scikit_learn, topn = best_times(
+    calls = [
         lambda: gw.knn(X, K, metric="cosine"),
         lambda: one.fit(X).kneighbors(queries),
         lambda: every.fit(X).kneighbors(queries),
         lambda: sp_matmul_topn(queries, X.T.tocsr(), K + 1, sort=True, n_threads=os.cpu_count()),
-        rounds=7 if queries is X else 2,
-    )
+    ]
+    turns = [[*map(best_time, calls)] for _ in range(3 if queries is X else 1)]
+    ours, *scikit_learn, topn = np.min(turns, axis=0)
     scale = X.shape[0] / queries.shape[0]
     return ours, scale * min(scikit_learn), scale * topn
 
@@ -64,7 +65,7 @@ def main() -> None:
     for name, counts, truth in sets(options.folder, options.documents):
         X = TfidfTransformer().fit_transform(counts.astype(np.float64))
         ours, *peers = search_times(X)
-        score = "" if truth is None else f"{score_with_k_given(X, truth):.2f}"
+        score = "" if truth is None else f"{score_with_k_given(X, truth):.3f}"
         ratios = " | ".join(f"{peer / ours:.1f}" for peer in peers)
         print(f"| {name} | {X.shape[0]:,} | {X.nnz:,} | {show(ours)} | {ratios} | {score} |")
 

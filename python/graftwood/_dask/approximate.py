@@ -5,6 +5,7 @@ round's cost is linear. In the first round only the halos travel. Each later one
 which lets other pairs meet.
 """
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -44,7 +45,7 @@ def search_in_rounds(
 
     lists = [call(no_neighbors, size, question.k) for size in sizes]
     margins = [call(np.zeros, size) for size in sizes]
-    n_rounds = max(2, int(visits / MAX_OVERLAP))
+    n_rounds = max(2, math.ceil(visits / MAX_OVERLAP))
     for number in range(1, n_rounds + 1):
         report(f"neighbours, round {number}", 0)
         lists, margins = play_round(blocks, lists, margins, cells, question, number)
