@@ -2,6 +2,7 @@
 //!
 //! Coordinates are small integers, so ties and copies abound and every sum of squares is exact.
 
+use graftwood::chameleon::{self, Params};
 use graftwood::distance::{self, Metric, Objects};
 use graftwood::neighbors::{self, Search};
 use graftwood::points::Matrix;
@@ -93,6 +94,19 @@ proptest! {
         let tree = span(Algorithm::Boruvka)?;
         prop_assert_eq!(&tree.weights, &spanning_weights(&rows));
         prop_assert_eq!(tree, span(Algorithm::Prim)?);
+    }
+
+    #[test]
+    fn a_new_row_gets_the_label_of_the_nearest_row(rows in clumps()) {
+        let (fitted, run) = (objects(&rows), Run::default());
+        let fit = chameleon::cluster(&fitted, &Params::default(), &run)?;
+        let labels = fit.labels()?;
+        prop_assert_eq!(&fit.predict(&fitted, matrix(&rows), &run)?, &labels);
+        // No other point of the grid is as near to these as the one that they were moved from.
+        let mut moved = rows.clone();
+        moved.iter_mut().for_each(|row| row[0] += 0.25);
+        prop_assert_eq!(fit.predict(&fitted, matrix(&moved), &run)?, labels);
+        prop_assert!(fit.predict(&objects(&rows[1..]), matrix(&rows), &run).is_err());
     }
 
     /// In many columns later rounds patch the lists of earlier ones, which must not show.
