@@ -1,5 +1,7 @@
 //! How much memory the process may use.
 
+#[cfg(target_os = "linux")]
+use std::path::Path;
 use std::sync::LazyLock;
 
 use crate::{Error, Result};
@@ -52,15 +54,13 @@ fn of_system() -> Option<usize> {
     let [pages, page_size] =
         [libc::_SC_PHYS_PAGES, libc::_SC_PAGESIZE].map(|name| unsafe { libc::sysconf(name) });
     let machine = (pages > 0 && page_size > 0).then(|| pages as usize * page_size as usize);
-    let read = |path: &std::path::Path| std::fs::read_to_string(path).ok();
+    let read = |path: &Path| std::fs::read_to_string(path).ok();
     machine.into_iter().chain(cgroup_limit(read)).min()
 }
 
 /// The least limit of the process's control group and of those above it, in version 1 or 2.
 #[cfg(target_os = "linux")]
-fn cgroup_limit(read: impl Fn(&std::path::Path) -> Option<String>) -> Option<usize> {
-    use std::path::Path;
-
+fn cgroup_limit(read: impl Fn(&Path) -> Option<String>) -> Option<usize> {
     let groups = read(Path::new("/proc/self/cgroup")).unwrap_or_else(|| "0::/".into());
     let limit = |line: &str| {
         let (controllers, group) = line.split_once(':')?.1.split_once(':')?;
@@ -106,7 +106,10 @@ mod tests {
     fn the_tightest_enclosing_control_group_sets_the_limit() {
         let limit = |groups: &str, files: &[(&str, &str)]| {
             cgroup_limit(|path| match path.strip_prefix("/sys/fs/cgroup") {
-                Ok(name) => files.iter().find(|file| name == file.0).map(|file| file.1.to_owned()),
+                Ok(name) => files
+                    .iter()
+                    .find(|file| name == Path::new(file.0))
+                    .map(|file| file.1.to_owned()),
                 Err(_) => Some(groups.to_owned()),
             })
         };
