@@ -23,7 +23,7 @@ pub const BATCH: usize = 32;
 struct Lanes([i16; BATCH]);
 
 /// The scores of this many vertices stay in the cache.
-const TILE: usize = 1 << 12;
+const TILE: usize = 1 << 13;
 
 /// Much longer queries could overflow a score.
 const MAX_ENTRIES: usize = 1 << 13;
@@ -143,8 +143,11 @@ impl Batch {
     fn add_products<S: Simd>(&mut self, simd: S, postings: &[Posting], start: usize) {
         let (columns, weights, scores) = (&mut self.columns, &self.weights, &mut self.scores[..]);
         for (column, &weights) in weights.iter().enumerate() {
-            if let Some(later) = columns.get(column + 4) {
-                memory::prefetch(&postings[later.start..][..later.len().min(16)]);
+            // A fixed number, since a branch on the length would cost more than it saves.
+            if let Some(later) = columns.get(column + 4)
+                && let Some(first) = postings[later.start..].first_chunk::<16>()
+            {
+                memory::prefetch(first);
             }
             let mut unread = &postings[columns[column].clone()];
             while let [posting, later @ ..] = unread
