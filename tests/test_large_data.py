@@ -82,6 +82,11 @@ def test_auto_stays_exact_on_noise_that_approximate_search_finds_hard():
     assert gw.knn(noise, 30, exact="auto").exact
 
 
+def test_auto_does_not_take_ties_for_noise():
+    ratings = np.random.default_rng(0).integers(3, size=(40_000, 14))
+    assert not gw.knn(ratings, 30, exact="auto").exact
+
+
 def test_auto_is_approximate_where_that_is_cheaper(points):
     assert not gw.knn(points[0], 15, exact="auto").exact
 

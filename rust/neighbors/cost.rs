@@ -49,10 +49,11 @@ impl Cost {
     /// How many times dearer that is on points that fill so many dimensions. Embeddings fill fewer
     /// than 3 log2(columns), and noise more.
     ///
-    /// Ties and tight groups can seem to fill any number, so this only settles close cases.
+    /// Tight groups can seem to fill any number, so this only settles close cases. Ties make it
+    /// infinite, which says nothing.
     pub fn hardness(self, dimension: f64) -> f64 {
         let excess = dimension / (3.0 * libm::log2(self.columns as f64));
-        if excess > 1.0 { (excess * excess).min(4.0) } else { 1.0 }
+        if excess > 1.0 && excess.is_finite() { (excess * excess).min(4.0) } else { 1.0 }
     }
 
     fn screening(self, pairs: usize) -> usize {

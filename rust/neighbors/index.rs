@@ -95,33 +95,33 @@ impl<'a> Index<'a> {
             return KdTree::build(points, run).map(Self::Tree);
         }
         let cost = Cost { columns, k };
+        // The cost of tiles, and the best exact index that has been built so far with its cost.
+        let (mut of_tiles, mut built) = (cost.tiles(points.len() / 2), None);
         if is_worth_a_tree(points, cost, run)? {
             let tree = KdTree::build(points, run)?;
             let steps = tree.steps_per_walk(k);
-            if cost.favors_tree(steps, points.len())
-                && !search.prefers_descent(cost.tree(steps), cost)
-            {
-                return Ok(Self::Tree(tree));
-            }
+            built =
+                cost.favors_tree(steps, points.len()).then(|| (Self::Tree(tree), cost.tree(steps)));
         }
-        let (mut exact, mut tiles) = (cost.tiles(points.len() / 2), None);
-        if search == Search::Auto
-            && search.prefers_descent(exact, cost)
-            && !thinned_is_dear(points, cost, run)?
+        let is_open = built.is_none() && search == Search::Auto;
+        if is_open && search.prefers_descent(of_tiles, cost) && !thinned_is_dear(points, cost, run)?
         {
-            exact = cost.tiles(tiles.insert(Tiles::build(points, run)?).pairs_per_point(k)?);
+            let tiles = Tiles::build(points, run)?;
+            of_tiles = cost.tiles(tiles.pairs_per_point(k)?);
+            built = Some((Self::Tiles(tiles), of_tiles));
         }
+        let exact = built.as_ref().map_or(of_tiles, |&(_, exact)| exact);
         if search.prefers_descent(exact, cost) {
             let sample = RecallSample::random(points, k, run)?;
             let discounted = (exact as f64 / cost.hardness(sample.dimension)) as usize;
             if search == Search::Approximate || search.prefers_descent(discounted, cost) {
-                drop(tiles);
+                drop(built);
                 let least_limit = if search == Search::Auto { 0 } else { 3 * cost.descent() };
-                let limit = exact.max(least_limit);
+                let limit = of_tiles.max(least_limit);
                 return Descent::build(points, sample, limit, run).map(Self::Descent);
             }
         }
-        tiles.map_or_else(|| Tiles::build(points, run), Ok).map(Self::Tiles)
+        built.map_or_else(|| Tiles::build(points, run).map(Self::Tiles), |(index, _)| Ok(index))
     }
 
     /// The rank of each vertex.
