@@ -117,8 +117,8 @@ impl Batch {
             query.entries().map(|(column, value)| (postings.list(column), value))
         };
         self.words.resize(postings.n_lists().div_ceil(64), (0, 0));
-        for (list, _) in queries.iter().flat_map(lists) {
-            self.words[list / 64].0 |= 1 << (list % 64);
+        for query in queries {
+            lists(query).for_each(|(list, _)| self.words[list / 64].0 |= 1 << (list % 64));
         }
         // In this order, the postings are read from first to last.
         self.columns.clear();
