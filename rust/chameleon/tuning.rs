@@ -107,13 +107,13 @@ tuning! {
     /// The steps of a random walk, times the dimension: in many, it soon forgets where it began.
     walk = 65.0;
     /// In many dimensions it still takes this many.
-    steps = 7.0;
+    steps = 9.0;
     /// But no more than one for this many rows of the lighter side, or it would forget that too.
     rows_per_step = 8.0;
     /// The rows that may change sides, for each one that touches the other side.
     band = 24.0;
-    /// And no more than this many for each row of the lighter side, whose walks fade out by then.
-    band_sides = 4.0;
+    /// And no more than this many for each row of the lighter side, times the dimension.
+    band_sides = 2.0;
     /// Those rows lie within this many edges of one that touches, since a part is no wider,
     band_hops = 2.0;
     /// unless they are this few. In many dimensions, whole small clusters gain by a second look.

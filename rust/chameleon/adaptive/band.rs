@@ -43,7 +43,8 @@ impl Band {
     ) -> Self {
         let mut queue = Queue { vertices: vec![0; touching.len()], len: 0, places };
         touching.iter().for_each(|&vertex| _ = queue.place(vertex, true));
-        let most = (tuning.band * queue.len as f64).min(tuning.band_sides * lighter as f64);
+        let around_lighter = tuning.band_sides * graph.density.dimension * lighter as f64;
+        let most = (tuning.band * queue.len as f64).min(around_lighter);
         let mut most = queue.len.max(most as usize);
         let (k, per_affinity) = (graph.k, tuning.walk_affinity.recip() as f32);
         let (mut edges, mut searched, mut hops, mut hop_end) = (Vec::new(), 0, 0, queue.len);
