@@ -122,16 +122,17 @@ impl SparseMatrix {
     /// The rows' directions, to the same bits as those of dense rows.
     pub(crate) fn into_unit_length(mut self, run: &Run) -> Result<Self> {
         self.require_finite(run)?;
-        for row in 0..self.rows() {
-            let scale = vectorized!(simd => UnitScale::of_entries(simd, self.row(row).entries()));
-            if scale.is_undefined() {
-                return Err(UnitScale::no_direction(row));
-            }
-            let span = self.span(row);
-            self.values[span].iter_mut().for_each(|value| *value = scale.apply(*value));
-            run.check()?;
-        }
-        Ok(self)
+        let mut rest = self.values.as_mut_slice();
+        let spans = self.starts.windows(2).map(|span| span[0]..span[1]);
+        let rows = spans.map_while(|span| Some((rest.split_off_mut(..span.len())?, span)));
+        let rows = rows.collect::<Vec<_>>().into_par_iter().with_min_len(64).enumerate();
+        let error = rows.find_map_first(|(number, (values, span))| {
+            let row = SparseRow { indices: &self.indices[span], values };
+            let scale = vectorized!(simd => UnitScale::of_entries(simd, row.entries()));
+            values.iter_mut().for_each(|value| *value = scale.apply(*value));
+            scale.is_undefined().then(|| UnitScale::no_direction(number)).or(run.check().err())
+        });
+        error.map_or(Ok(self), Err)
     }
 
     /// Ranks the rows as their dense copies would be.

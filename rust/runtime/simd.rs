@@ -36,3 +36,13 @@ macro_rules! vectorized {
     };
 }
 pub(crate) use vectorized;
+
+/// The places of the bits that are set, as in a mask of lanes.
+#[inline(always)]
+pub fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
+    (0..bits.count_ones()).map(move |_| {
+        let place = bits.trailing_zeros() as usize;
+        bits &= bits - 1;
+        place
+    })
+}

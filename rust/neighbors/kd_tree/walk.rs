@@ -10,7 +10,7 @@ use super::{BUCKET, BUCKET_COLUMNS, KdTree, LEAF, Node};
 use crate::distance::kernel::{self, LANES, Lanes, Norm, with_norm};
 use crate::neighbors::Neighbor;
 use crate::runtime::memory;
-use crate::runtime::simd::vectorized;
+use crate::runtime::simd::{ones, vectorized};
 
 /// The label of a query that is not in the tree, and of a node whose points' labels differ.
 pub const NO_LABEL: u32 = u32::MAX;
@@ -267,14 +267,4 @@ impl<'a> Walk<'a> {
                 .rfold(0, |own, &l| own << 1 | u64::from(l == label)),
         }
     }
-}
-
-/// The places of the bits that are set.
-#[inline(always)]
-fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let place = (bits != 0).then(|| bits.trailing_zeros() as usize);
-        bits &= bits.wrapping_sub(1);
-        place
-    })
 }

@@ -13,7 +13,7 @@ use super::{InvertedIndex, Neighbor};
 use crate::distance::Metric;
 use crate::points::SparseRow;
 use crate::runtime::memory;
-use crate::runtime::simd::vectorized;
+use crate::runtime::simd::{ones, vectorized};
 
 pub const BATCH: usize = 32;
 
@@ -209,14 +209,4 @@ fn products<S: Simd>(simd: S, weights: &Lanes, value: i16) -> i16x32<S> {
 #[inline(always)]
 fn load<S: Simd>(simd: S, lanes: &Lanes) -> i16x32<S> {
     i16x32::load_array_ref(simd, &lanes.0)
-}
-
-/// The places of the bits that are set.
-#[inline(always)]
-fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
-    (0..bits.count_ones()).map(move |_| {
-        let place = bits.trailing_zeros() as usize;
-        bits &= bits - 1;
-        place
-    })
 }

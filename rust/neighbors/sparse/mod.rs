@@ -62,7 +62,6 @@ impl<'a> InvertedIndex<'a> {
         );
         Ok(Self {
             rows,
-
             postings: postings?,
             by_size: order_by(sizes.len(), |vertex| sizes[vertex], |vertex| vertex),
             longest: vertices.iter().map(|row| row.entries().len()).max().unwrap_or(0),
