@@ -6,7 +6,9 @@ Needs the `peers` dependency group. Prints a Markdown table for each suite.
 """
 
 import argparse
+import math
 import statistics
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -30,6 +32,7 @@ from graftwood.sklearn import Chameleon
 
 K = 10
 CLUSTERS = 20
+TURNS, MOST_SECONDS = 3, 15
 
 Call = Callable[[Points], object]
 
@@ -140,9 +143,15 @@ SUITES = {
 def race(suite: Suite, name: str, seed: int) -> float:
     """Print one row of the table, and return the fastest peer's time over ours."""
     points = make(name, seed)
-    ours = best_time(lambda: suite.ours(points), patience=2)
-    peers = suite.peers(points).items()
-    times = {peer: best_time(lambda call=call: call(points)) for peer, call in peers}
+    calls = {"ours": suite.ours, **suite.peers(points)}
+    times, start = dict.fromkeys(calls, math.inf), time.perf_counter()
+    # They take turns, so that a change in the machine's speed hits all.
+    for _ in range(TURNS):
+        for who, call in calls.items():
+            times[who] = min(times[who], best_time(partial(call, points), patience=0.3))
+        if time.perf_counter() - start > MOST_SECONDS:
+            break
+    ours = times.pop("ours")
     peer = min(times, key=times.__getitem__)
     ratio = times[peer] / ours
     print(f"| {name} | {show(ours)} | {peer} | {show(times[peer])} | {ratio:.2f} |", flush=True)
