@@ -53,7 +53,7 @@ impl Cost {
     /// infinite, which says nothing.
     pub fn hardness(self, dimension: f64) -> f64 {
         let excess = dimension / (3.0 * libm::log2(self.columns as f64));
-        if excess > 1.0 && excess.is_finite() { (excess * excess).min(4.0) } else { 1.0 }
+        if excess > 1.0 && excess.is_finite() { (excess * excess).min(8.0) } else { 1.0 }
     }
 
     fn screening(self, pairs: usize) -> usize {

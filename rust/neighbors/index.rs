@@ -48,7 +48,7 @@ impl Search {
             Self::Exact => false,
             Self::Approximate => exact > cost.descent(),
             // A near tie goes to the exact answer.
-            Self::Auto => exact > cost.descent() + cost.descent() / 16,
+            Self::Auto => exact > cost.descent() + cost.descent() / 8,
         }
     }
 }
