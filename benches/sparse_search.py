@@ -18,7 +18,7 @@ from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.neighbors import NearestNeighbors
 from sparse_dot_topn import sp_matmul_topn
 from texts import generated_counts
-from timing import best_time, describe_machine, show
+from timing import best_in_turns, describe_machine, show
 
 import graftwood as gw
 
@@ -44,8 +44,7 @@ def search_times(X: Any) -> tuple[float, float, float]:
         lambda: every.fit(X).kneighbors(queries),
         lambda: sp_matmul_topn(queries, X.T.tocsr(), K + 1, sort=True, n_threads=os.cpu_count()),
     ]
-    turns = [[*map(best_time, calls)] for _ in range(3 if queries is X else 1)]
-    ours, *scikit_learn, topn = np.min(turns, axis=0)
+    ours, *scikit_learn, topn = best_in_turns(calls, turns=3 if queries is X else 1)
     scale = X.shape[0] / queries.shape[0]
     return ours, scale * min(scikit_learn), scale * topn
 

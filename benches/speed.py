@@ -6,9 +6,7 @@ Needs the `peers` dependency group. Prints a Markdown table for each suite.
 """
 
 import argparse
-import math
 import statistics
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -25,14 +23,13 @@ import scipy.spatial
 from sklearn.metrics import pairwise_distances
 from sklearn.neighbors import NearestNeighbors
 from speed_inputs import Points, make, resized
-from timing import best_time, describe_machine, show
+from timing import best_in_turns, describe_machine, show
 
 import graftwood as gw
 from graftwood.sklearn import Chameleon
 
 K = 10
 CLUSTERS = 20
-TURNS, MOST_SECONDS = 3, 15
 
 Call = Callable[[Points], object]
 
@@ -143,15 +140,10 @@ SUITES = {
 def race(suite: Suite, name: str, seed: int) -> float:
     """Print one row of the table, and return the fastest peer's time over ours."""
     points = make(name, seed)
-    calls = {"ours": suite.ours, **suite.peers(points)}
-    times, start = dict.fromkeys(calls, math.inf), time.perf_counter()
-    # They take turns, so that a change in the machine's speed hits all.
-    for _ in range(TURNS):
-        for who, call in calls.items():
-            times[who] = min(times[who], best_time(partial(call, points), patience=0.3))
-        if time.perf_counter() - start > MOST_SECONDS:
-            break
-    ours = times.pop("ours")
+    peers = suite.peers(points)
+    calls = [partial(call, points) for call in (suite.ours, *peers.values())]
+    ours, *theirs = best_in_turns(calls, turns=3, patience=0.3, most_seconds=15)
+    times = dict(zip(peers, theirs, strict=True))
     peer = min(times, key=times.__getitem__)
     ratio = times[peer] / ours
     print(f"| {name} | {show(ours)} | {peer} | {show(times[peer])} | {ratio:.2f} |", flush=True)

@@ -1,9 +1,10 @@
 """The clock that the speed benchmarks share."""
 
+import math
 import os
 import time
 import timeit
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from threadpoolctl import threadpool_info
 
@@ -22,6 +23,19 @@ def best_time(call: Callable[[], object], patience: float = 1.0) -> float:
         call()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+def best_in_turns(
+    calls: Sequence[Callable[[], object]],
+    turns: int,
+    patience: float = 1.0,
+    most_seconds: float = math.inf,
+) -> list[float]:
+    """Each rival's `best_time` over some turns. No turn starts after `most_seconds`."""
+    start, rounds = time.perf_counter(), []
+    while len(rounds) < turns and time.perf_counter() - start <= most_seconds:
+        rounds.append([best_time(call, patience) for call in calls])
+    return [min(times) for times in zip(*rounds, strict=True)]
 
 
 def best_times(*calls: Callable[[], object], rounds: int = 5) -> list[float]:
