@@ -1,6 +1,7 @@
 //! A table of numbers that are mostly zeros, known by the others.
 
 use std::cmp::Ordering;
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use rayon::prelude::*;
@@ -11,6 +12,7 @@ use super::{Distinct, MAX_ROWS, Values};
 use crate::Result;
 use crate::error::ensure;
 use crate::runtime::simd::vectorized;
+use crate::runtime::sort::order_by;
 use crate::runtime::{Run, memory};
 
 /// Follows each row's last column, so that a walk along two rows needs no test for either's end.
@@ -137,11 +139,17 @@ impl SparseMatrix {
 
     /// Ranks the rows as their dense copies would be.
     pub(crate) fn distinct(&self, run: &Run) -> Result<Distinct> {
-        let compare = |a: u32, b: u32| self.row(a as usize).compare(self.row(b as usize));
-        let mut sorted: Vec<u32> = (0..self.rows() as u32).collect();
-        sorted.par_sort_unstable_by(|&a, &b| compare(a, b).then(a.cmp(&b)));
+        // The first entry settles most of the order: its column and sign, and then its size.
+        let lead = |row| {
+            let first = self.row(row).entries().find(|&(_, value)| value != 0.0);
+            first.map_or(0.0, |(column, value)| {
+                ((self.columns - column as usize) as f64).copysign(value) + value.clamp(-1.0, 1.0)
+            })
+        };
+        let sorted = order_by(self.rows(), lead, |row| (self.row(row), row));
         run.check()?;
-        let is_copy = |place: usize| place > 0 && compare(sorted[place - 1], sorted[place]).is_eq();
+        let row = |place: usize| self.row(sorted[place] as usize);
+        let is_copy = |place: usize| place > 0 && row(place - 1) == row(place);
         Ok(Distinct::from_sorted(sorted.len(), |place| (sorted[place], is_copy(place))))
     }
 }
@@ -163,7 +171,7 @@ impl Cells for SparseMatrix {
     }
 
     fn are_equal(&self, a: usize, b: usize) -> bool {
-        self.row(a).compare(self.row(b)).is_eq()
+        self.row(a) == self.row(b)
     }
 }
 
@@ -192,13 +200,17 @@ impl<'a> SparseRow<'a> {
     #[inline(always)]
     fn take(self, column: u32, place: &mut usize) -> f64 {
         let is_taken = self.indices[*place] == column.min(END - 1);
-        let bits = self.values[*place].to_bits() & u64::from(is_taken).wrapping_neg();
+        // The value at the end is 0. Choosing between values would compile to a branch.
+        let value = self.values[select_unpredictable(is_taken, *place, self.values.len() - 1)];
         *place += usize::from(is_taken);
-        f64::from_bits(bits)
+        value
     }
+}
 
-    fn compare(self, other: Self) -> Ordering {
-        let mut walk = self.differences(other);
+/// The lexicographic order of the dense copies.
+impl Ord for SparseRow<'_> {
+    fn cmp(&self, other: &Self) -> Ordering {
+        let mut walk = self.differences(*other);
         loop {
             match walk.step() {
                 (_, _, false) => return Ordering::Equal,
@@ -208,6 +220,20 @@ impl<'a> SparseRow<'a> {
         }
     }
 }
+
+impl PartialOrd for SparseRow<'_> {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for SparseRow<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for SparseRow<'_> {}
 
 /// Each column in which either of two rows has an entry, and the first's value less the second's.
 #[derive(Clone, Copy)]
