@@ -82,6 +82,17 @@ def test_rows_too_alike_for_sixteen_bits_are_told_apart():
     assert_same_lists(*(gw.knn(x, 5, metric="cosine") for x in (sparse.csr_array(X), X)))
 
 
+@pytest.mark.parametrize("n_jobs", [1, 4])
+@pytest.mark.parametrize("spread", [0, 0.2])
+def test_rows_whose_neighbours_all_come_later(n_jobs, spread):
+    """Rows are ranked by the shared column, and each is nearest to those with most in it."""
+    rng, n = np.random.default_rng(0), 1500
+    shared = np.repeat([0.2, 0.5, 1.0], n // 3) + spread * rng.random(n)
+    X = np.c_[shared, np.eye(n)]
+    found = gw.knn(sparse.csr_array(X), 7, metric="cosine", n_jobs=n_jobs)
+    assert_same_lists(found, gw.knn(X, 7, metric="cosine"))
+
+
 @pytest.mark.parametrize("metric", METRICS)
 def test_against_brute_force(metric):
     table = brute_force.distances(COUNTS.toarray(), metric=metric)

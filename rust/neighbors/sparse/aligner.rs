@@ -41,39 +41,33 @@ struct Packed {
 pub struct Aligner {
     /// For each column, the query's entries before it in its lane. Eight columns make a word.
     before: Vec<u64>,
-    /// The query's entries: their places if packed alone, and their values.
-    own: Vec<(u16, f64)>,
-    depth: usize,
     packed: Box<Packed>,
 }
 
 impl Aligner {
     pub fn new() -> Self {
         let packed = Box::new(Packed { differences: [[0.0; _]; _], shifts: [[0; _]; _] });
-        Self { before: vec![], own: vec![], depth: 0, packed }
+        Self { before: vec![], packed }
     }
 
-    /// Returns whether the query fits.
-    pub fn set_query(&mut self, query: SparseRow, columns: usize) -> bool {
-        let places = places(query);
-        let Some(&depth) = places.last() else { return false };
+    pub fn set_query(&mut self, query: SparseRow, columns: usize) {
         self.before.clear();
         self.before.resize(columns / LANES + 2, 0);
         let steps = bytemuck::cast_slice_mut::<_, u8>(&mut self.before);
-        self.own.clear();
-        self.own.extend(query.entries().zip(places).map(|((column, value), next)| {
-            steps[column as usize + LANES] = 1;
-            (next - LANES as u16, value)
-        }));
+        query.entries().for_each(|(column, _)| steps[column as usize + LANES] = 1);
         let mut sum = 0;
         self.before.iter_mut().for_each(|word| (*word, sum) = (sum + *word, sum + *word));
-        self.depth = depth.into();
-        true
     }
 
-    /// The key to `other`, which has these [`places`] and fits.
+    /// The key from the query to `other`. Each comes with its [`places`], and fits.
     #[inline(always)]
-    pub fn key<S: Simd, N: Norm>(&mut self, simd: S, other: SparseRow, places: &[u16]) -> f64 {
+    pub fn key<S: Simd, N: Norm>(
+        &mut self,
+        simd: S,
+        (query, own_places): (SparseRow, &[u16]),
+        (other, places): (SparseRow, &[u16]),
+    ) -> f64 {
+        let [own_depth, depth] = [own_places, places].map(|of| usize::from(of[of.len() - 1]));
         let Packed { differences, shifts } = &mut *self.packed;
         let before = bytemuck::cast_slice::<_, u8>(&self.before);
         let (before, through) = (&before[..before.len() - LANES], &before[LANES..]);
@@ -84,17 +78,17 @@ impl Aligner {
             shifts[usize::from(through)][column as usize % LANES] = next;
         }
         let mut most = u16x8::splat(simd, 0);
-        for shifts in &mut shifts[..self.depth] {
+        for shifts in &mut shifts[..own_depth] {
             most = most.max(u16x8::load_array_ref(simd, shifts));
             *shifts = ((most & !(LANES as u16 - 1)) + LANES as u16).to_array();
         }
-        for &(place, value) in &self.own {
-            let place = usize::from(place) % (DEPTH * LANES);
+        for ((_, value), &next) in query.entries().zip(own_places) {
+            let place = (usize::from(next) - LANES) % (DEPTH * LANES);
             cells[(place + usize::from(shifts.as_flattened()[place])) % cells.len()] -= value;
         }
-        shifts[..=self.depth].fill([0; LANES]);
+        shifts[..=own_depth].fill([0; LANES]);
         let mut sums = f64x8::splat(simd, 0.0);
-        for row in &mut differences[1..][..self.depth + usize::from(places[places.len() - 1])] {
+        for row in &mut differences[1..][..own_depth + depth] {
             sums += N::term(f64x8::load_array(simd, take(row)));
         }
         sums.as_array().iter().fold(0.0, |total, sum| total + sum)

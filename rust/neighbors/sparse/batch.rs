@@ -1,50 +1,69 @@
-//! Screens 32 queries of unit length at once, by their cosines in 16-bit integers.
+//! Screens 32 queries of unit length at once, by their [scores](super::score).
 //!
-//! A list of postings is read once for all the queries that have its column. Each product is negated
-//! and rounded down, so their sum, the *score*, gives a floor under the key.
+//! A list of postings is read once for all the queries that have its column.
 
 use std::ops::Range;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use fearless_simd::{i16x32, prelude::*};
+use fearless_simd::prelude::*;
+use rayon::prelude::*;
 
+use super::InvertedIndex;
 use super::postings::{Posting, Postings};
+use super::score::{BATCH, Lanes, kth_least, rounded};
 use super::screen::SWEPT_PER_POSTING;
-use super::{InvertedIndex, Neighbor};
+use super::shortlist::Shortlist;
+use crate::Result;
 use crate::distance::Metric;
 use crate::points::SparseRow;
-use crate::runtime::memory;
 use crate::runtime::simd::{ones, vectorized};
-
-pub const BATCH: usize = 32;
-
-/// A number for each query.
-#[derive(Clone, Copy, Default)]
-#[repr(align(64))]
-struct Lanes([i16; BATCH]);
+use crate::runtime::{Run, memory};
 
 /// The scores of this many vertices stay in the cache.
 const TILE: usize = 1 << 13;
 
-/// Much longer queries could overflow a score.
-const MAX_ENTRIES: usize = 1 << 13;
+/// A tile is dealt into this many groups for each neighbour, so that few neighbours share one.
+const GROUPS: usize = 4;
 
-/// The least scores are kept sorted, which takes the square of their number.
+/// The shortlists of all the vertices are held at once, and grow with `k`.
 const MAX_K: usize = 512;
 
-/// The rounded value of 1, and the score of a cosine of -1.
-const ONE: f64 = i16::MAX as f64;
-const OPPOSITE: f64 = ONE * ONE / 65536.0;
-
-#[inline(always)]
-pub fn rounded(value: f64) -> i16 {
-    // Adding so large a number leaves the nearest integer in the lowest bits.
-    (value * ONE + (3u64 << 51) as f64).to_bits() as i16
+/// The shortlist of each batch of vertices for its `k` nearest, or none if batches do not pay.
+///
+/// A batch is scored only against itself and those before it, and each score serves both its rows.
+/// That counts as the first half of a search.
+pub fn screen_pairs(index: &InvertedIndex, k: usize, run: &Run) -> Result<Vec<Shortlist>> {
+    let InvertedIndex { vertices, postings, .. } = index;
+    if !pays(index, vertices, k) {
+        return Ok(vec![]);
+    }
+    let mut shortlists = Vec::new();
+    for queries in vertices.chunks(BATCH) {
+        shortlists.push(Mutex::new(Shortlist::new(queries, k)));
+        run.check()?;
+    }
+    let steps = |screened: usize| screened * screened / vertices.len() / 2;
+    // In this order, a shortlist has tight limits by the time that later batches make offers to it.
+    let batches = vertices.chunks(BATCH).enumerate().par_bridge();
+    batches.try_for_each_init(Batch::default, |batch, (nth, queries)| {
+        let end = nth * BATCH + queries.len();
+        vectorized!(_ => batch.load(postings, queries));
+        batch.sweep(postings, end, &shortlists[nth], &shortlists[..nth]);
+        run.advance(steps(end) - steps(nth * BATCH));
+        run.check()
+    })?;
+    Ok(shortlists.into_iter().map(unlock).collect())
 }
 
-/// How far rounding the values of two rows can move their score. It moves each value by a half,
-/// and the magnitudes of a row's `n` shared values add up to at most the root of `n`.
-fn rounding_error(query: SparseRow) -> f64 {
-    0.5 * (query.entries().len() as f64).sqrt() + 1.0
+/// Whether batches are the faster way to find `k` neighbours for each of `queries`.
+fn pays(index: &InvertedIndex, queries: &[SparseRow], k: usize) -> bool {
+    let postings = &index.postings;
+    let entries = queries.iter().flat_map(|query| query.entries());
+    let mut visits = entries.map(|(column, _)| postings.span(postings.list(column)).len());
+    // A batch sweeps over all the vertices, however few it touches.
+    let enough = queries.len().div_ceil(BATCH) * index.ranks.len() / SWEPT_PER_POSTING;
+    let can_batch = index.rows.metric == Metric::Cosine && queries.len() > 2 && k <= MAX_K;
+    can_batch && visits.try_fold(enough, usize::checked_sub).is_none()
 }
 
 #[derive(Default)]
@@ -56,59 +75,48 @@ pub struct Batch {
     weights: Vec<Lanes>,
     /// For each vertex of a tile. All 0 between tiles.
     scores: Vec<Lanes>,
-    /// For each query, candidates with their scores.
-    passed: [Vec<(i16, u32)>; BATCH],
-    /// No score above a query's limit can be among its least.
-    limits: Lanes,
 }
 
 impl Batch {
-    /// Finds candidates for the `k` nearest vertices to each query.
-    pub fn screen(&mut self, index: &InvertedIndex, queries: &[SparseRow], k: usize) {
-        self.passed.iter_mut().for_each(Vec::clear);
-        let postings = &index.postings;
-        let entries = queries.iter().flat_map(|query| query.entries());
-        let mut visits = entries.map(|(column, _)| postings.span(postings.list(column)).len());
-        // A batch sweeps over all the vertices, however few it touches.
-        let enough = index.ranks.len() / SWEPT_PER_POSTING;
-        let can_batch = index.rows.metric == Metric::Cosine && queries.len() > 2 && k <= MAX_K;
-        if !can_batch || visits.try_fold(enough, usize::checked_sub).is_some() {
-            return;
-        }
-        vectorized!(_ => self.load(postings, queries));
-        // Rounding down can take 1 from each product.
-        let mut margins = Lanes::default();
-        self.limits = Lanes([i16::MIN; BATCH]);
-        for (lane, &query) in queries.iter().enumerate() {
-            margins.0[lane] = (query.entries().len() as f64 + 2.0 * rounding_error(query)) as i16;
-            if query.entries().len() <= MAX_ENTRIES {
-                // Most vertices share no column with a short query, and score 0.
-                self.limits.0[lane] = -1;
-            }
-        }
-        let mut least = vec![Lanes([i16::MAX; BATCH]); k];
-        vectorized!(simd => for start in (0..index.ranks.len()).step_by(TILE) {
-            self.scores.resize(TILE.min(index.ranks.len() - start), Lanes::default());
-            self.add_products(simd, &postings.vertices, start);
-            self.note_least(simd, &mut least);
-            let limits = load(simd, &least[k - 1]).saturating_add(load(simd, &margins));
-            self.limits.0 = limits.min(load(simd, &self.limits)).to_array();
-            self.collect(simd, start as u32, 16 * k + 256);
-        });
-        for lane in 0..BATCH {
-            if self.limits.0[lane] < least[k - 1].0[lane].saturating_add(margins.0[lane]) {
-                self.passed[lane].clear();
-            }
-        }
+    /// The shortlist of the `queries` for their `k` nearest vertices, if a batch pays.
+    pub fn screen(
+        &mut self,
+        index: &InvertedIndex,
+        queries: &[SparseRow],
+        k: usize,
+    ) -> Option<Shortlist> {
+        pays(index, queries, k).then(|| {
+            let shortlist = Mutex::new(Shortlist::new(queries, k));
+            vectorized!(_ => self.load(&index.postings, queries));
+            self.sweep(&index.postings, index.ranks.len(), &shortlist, &[]);
+            unlock(shortlist)
+        })
     }
 
-    /// The candidates for one of the queries, with floors for keys. There are none if a batch
-    /// does not pay, or its scores are too coarse to tell its neighbours from many others.
-    pub fn candidates(&self, lane: usize, query: SparseRow) -> impl Iterator<Item = Neighbor> {
-        let (limit, error) = (self.limits.0[lane], rounding_error(query));
-        let floor = move |score: i16| 2.0 + (f64::from(score) - error) * (2.0 / OPPOSITE);
-        let passed = self.passed[lane].iter().filter(move |&&(score, _)| score <= limit);
-        passed.map(move |&(score, vertex)| Neighbor::ranked(floor(score), vertex))
+    /// Offers the first `len` vertices to the loaded queries' `own` shortlist. If the queries are
+    /// the vertices that follow some `earlier` batches, they are offered to those in turn.
+    fn sweep(
+        &mut self,
+        postings: &Postings,
+        len: usize,
+        own: &Mutex<Shortlist>,
+        earlier: &[Mutex<Shortlist>],
+    ) {
+        let k = lock(own).k;
+        for start in (0..len).step_by(TILE) {
+            self.scores.resize(TILE.min(len - start), Lanes::default());
+            vectorized!(simd => self.add_products(simd, &postings.vertices, start));
+            let kth = vectorized!(simd => kth_least(simd, &self.minima(simd, GROUPS * k), k));
+            lock(own).lower_limits(kth);
+            let blocks = (start..).step_by(BATCH).zip(self.scores.chunks_mut(BATCH));
+            vectorized!(simd => for (first, scores) in blocks {
+                lock(own).offer(simd, first, scores);
+                if let Some(theirs) = earlier.get(first / BATCH) {
+                    lock(theirs).offer_transposed(simd, earlier.len() * BATCH, scores);
+                }
+                scores.fill(Lanes::default());
+            });
+        }
     }
 
     #[inline(always)]
@@ -153,60 +161,31 @@ impl Batch {
             while let [posting, later @ ..] = unread
                 && let Some(sums) = scores.get_mut(posting.vertex as usize - start)
             {
-                sums.0 = (load(simd, sums) + products(simd, &weights, posting.rounded)).to_array();
+                sums.0 = (sums.load(simd) + weights.times(simd, posting.rounded)).to_array();
                 unread = later;
             }
             columns[column].start = columns[column].end - unread.len();
         }
     }
 
-    /// Deals the tile into groups, and merges the least score of each into the sorted `least`.
+    /// Deals the tile into `groups`, and returns the least scores of each.
     #[inline(always)]
-    fn note_least<S: Simd>(&self, simd: S, least: &mut [Lanes]) {
-        let mut minima = self.scores[..self.scores.len().min(8 * least.len())].to_vec();
-        for scores in self.scores.chunks(minima.len()) {
+    fn minima<S: Simd>(&self, simd: S, groups: usize) -> Vec<Lanes> {
+        let mut minima = vec![Lanes::default(); groups];
+        for scores in self.scores.chunks(groups) {
             for (minimum, scores) in minima.iter_mut().zip(scores) {
-                minimum.0 = load(simd, minimum).min(load(simd, scores)).to_array();
+                minimum.0 = minimum.load(simd).min(scores.load(simd)).to_array();
             }
         }
-        for minimum in &minima {
-            let mut moving = load(simd, minimum);
-            if moving.simd_lt(load(simd, &least[least.len() - 1])).any_true() {
-                for held in &mut *least {
-                    let scores = load(simd, held);
-                    (held.0, moving) = (scores.min(moving).to_array(), scores.max(moving));
-                }
-            }
-        }
-    }
-
-    /// Takes the scores within the limits from the tile, and gives up on a query that has `most`.
-    #[inline(always)]
-    fn collect<S: Simd>(&mut self, simd: S, start: u32, most: usize) {
-        for (vertex, scores) in (start..).zip(&mut self.scores) {
-            let within = load(simd, scores).simd_le(load(simd, &self.limits));
-            for lane in ones(if within.any_true() { within.to_bitmask() } else { 0 }) {
-                self.passed[lane].push((scores.0[lane], vertex));
-                if self.passed[lane].len() > most {
-                    self.limits.0[lane] = i16::MIN;
-                }
-            }
-            *scores = Lanes::default();
-        }
+        minima
     }
 }
 
-/// The high halves of the products. It compiles to one instruction for each vector.
 #[inline(always)]
-fn products<S: Simd>(simd: S, weights: &Lanes, value: i16) -> i16x32<S> {
-    let mut products = weights.0;
-    for product in &mut products {
-        *product = ((i32::from(*product) * i32::from(value)) >> 16) as i16;
-    }
-    i16x32::load_array(simd, products)
+fn lock(shortlist: &Mutex<Shortlist>) -> MutexGuard<'_, Shortlist> {
+    shortlist.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-#[inline(always)]
-fn load<S: Simd>(simd: S, lanes: &Lanes) -> i16x32<S> {
-    i16x32::load_array_ref(simd, &lanes.0)
+fn unlock(shortlist: Mutex<Shortlist>) -> Shortlist {
+    shortlist.into_inner().unwrap_or_else(PoisonError::into_inner)
 }

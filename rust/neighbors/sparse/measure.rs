@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::hint::black_box;
 use std::sync::OnceLock;
 
-use super::aligner::Aligner;
+use super::aligner::{Aligner, places};
 use super::{InvertedIndex, Neighbor};
 use crate::distance::SparseNorm;
 use crate::distance::kernel::{Absolute, LANES, Squares};
@@ -18,8 +18,18 @@ pub const PASSED_PER_MEASURED: usize = 4;
 /// The [`Aligner`]'s table pays up to this many columns for each entry of the query and neighbour.
 const MAX_TABLE: usize = 128;
 
-/// Measuring about this many entries costs less than choosing among the candidates.
+/// Walking along about this many entries costs less than to align them and choose among them.
 const FEW_ENTRIES: usize = 200;
+
+/// The number of walks that take their steps side by side.
+const WALKS: usize = 4;
+
+#[derive(Clone, Copy)]
+pub struct Query<'a> {
+    pub row: SparseRow<'a>,
+    /// Its vertex, if it is one.
+    pub itself: Option<u32>,
+}
 
 pub struct Measurer<'a> {
     index: &'a InvertedIndex<'a>,
@@ -33,64 +43,77 @@ impl<'a> Measurer<'a> {
         Self { index, kept, aligner: Aligner::new() }
     }
 
-    /// Keeps the `k` nearest of `found` to `row`, which is query `number`. With none found, every
-    /// vertex that is not `excluded` is a candidate.
-    pub fn confirm(
-        &mut self,
-        (number, row): (usize, SparseRow),
-        k: usize,
-        excluded: &[u32],
-        found: &mut Vec<Neighbor>,
-    ) {
+    /// Keeps the `k` nearest of `found` to the `query`. With none found, every vertex that is not
+    /// `excluded` is a candidate.
+    pub fn confirm(&mut self, query: Query, k: usize, excluded: &[u32], found: &mut Vec<Neighbor>) {
+        let Query { row, itself } = query;
         let are_few = (1..self.index.ranks.len() / PASSED_PER_MEASURED).contains(&found.len());
         match self.index.rows.norm {
             SparseNorm::Jaccard => {}
-            _ if are_few => self.measure_few(number, row, k, found),
+            _ if are_few => self.measure_few(query, k, found),
             SparseNorm::Absolute => *found = self.measure_all(row, k, excluded, f64::abs),
             SparseNorm::Squares => *found = self.measure_all(row, k, excluded, |gap| gap * gap),
         }
         keep_nearest(found, k);
-        if let Some(kept) = self.kept.get(number) {
+        if let Some(kept) = itself.and_then(|vertex| self.kept.get(vertex as usize)) {
             kept.get_or_init(|| found.clone());
         }
     }
 
     /// Measures the `k` of least floor, and then the others that could beat one of them.
-    fn measure_few(&mut self, number: usize, row: SparseRow, k: usize, found: &mut Vec<Neighbor>) {
-        let Self { index, kept, aligner, .. } = self;
-        let (norm, columns) = (index.rows.norm, index.rows.matrix.columns());
-        let is_set =
-            columns <= MAX_TABLE * row.entries().len() * k && aligner.set_query(row, columns);
-        let mut measure = |candidates: &mut [Neighbor]| {
-            // In short loops of their own, the waits for memory overlap.
-            let mut unknown = Vec::with_capacity(candidates.len());
-            for Neighbor { key, vertex, .. } in candidates {
-                let vertex = *vertex as usize;
-                let mut theirs = kept.get(vertex).and_then(OnceLock::get).into_iter().flatten();
-                match theirs.find(|theirs| theirs.vertex as usize == number) {
-                    Some(mutual) => *key = mutual.key,
-                    None => unknown.push((key, index.vertices[vertex], &*index.places[vertex])),
-                }
-            }
-            for (_, other, places) in &unknown {
-                black_box((other.entries().next(), places.first().copied()));
-            }
-            vectorized!(simd => for (key, other, places) in unknown {
-                *key = match norm {
-                    _ if !is_set || places.is_empty() => norm.keys(row, [other])[0],
-                    SparseNorm::Absolute => aligner.key::<_, Absolute<false>>(simd, other, places),
-                    _ => aligner.key::<_, Squares>(simd, other, places),
-                };
-            })
+    fn measure_few(&mut self, query: Query, k: usize, found: &mut Vec<Neighbor>) {
+        let (index, entries) = (self.index, query.row.entries().len());
+        if found.len() * entries <= FEW_ENTRIES {
+            return self.measure(query, &[], found);
+        }
+        let columns = index.rows.matrix.columns();
+        let own_places: Cow<[u16]> = match query.itself {
+            _ if columns > MAX_TABLE * entries * k => Cow::default(),
+            Some(vertex) => Cow::from(&index.places[vertex as usize]),
+            None => Cow::from(places(query.row)),
         };
-        if found.len() * row.entries().len() <= FEW_ENTRIES {
-            return measure(found);
+        if !own_places.is_empty() {
+            self.aligner.set_query(query.row, columns);
         }
         found.select_nth_unstable_by(k - 1, |a, b| a.key.total_cmp(&b.key));
-        measure(&mut found[..k]);
+        self.measure(query, &own_places, &mut found[..k]);
         let reach = found[..k].iter().fold(0.0, |reach, nearest| nearest.key.max(reach));
         found.retain(|candidate| candidate.key <= reach);
-        measure(&mut found[k..]);
+        self.measure(query, &own_places, &mut found[k..]);
+    }
+
+    /// Gives the `candidates` their keys. The query has `own_places` if it is set in the aligner.
+    fn measure(&mut self, query: Query, own_places: &[u16], candidates: &mut [Neighbor]) {
+        let Self { index, kept, aligner } = self;
+        let room = |is_used: bool| if is_used { candidates.len() } else { 0 };
+        let mut aligned = Vec::with_capacity(room(!own_places.is_empty()));
+        let mut walked = Vec::with_capacity(room(own_places.is_empty()));
+        // In short loops of their own, the waits for memory overlap.
+        for Neighbor { key, vertex, .. } in candidates {
+            let vertex = *vertex as usize;
+            let (other, places) = (index.vertices[vertex], &index.places[vertex]);
+            let mut theirs = kept.get(vertex).and_then(OnceLock::get).into_iter().flatten();
+            match theirs.find(|theirs| Some(theirs.vertex) == query.itself) {
+                Some(mutual) => *key = mutual.key,
+                None if own_places.is_empty() || places.is_empty() => walked.push((key, other)),
+                None => aligned.push((key, (other, places.as_slice()))),
+            }
+        }
+        for (_, (other, places)) in &aligned {
+            black_box((other.entries().next(), places[0]));
+        }
+        let (norm, own) = (index.rows.norm, (query.row, own_places));
+        vectorized!(simd => for (key, other) in aligned {
+            *key = match norm {
+                SparseNorm::Absolute => aligner.key::<_, Absolute<false>>(simd, own, other),
+                _ => aligner.key::<_, Squares>(simd, own, other),
+            };
+        });
+        for some in walked.chunks_mut(WALKS) {
+            let others = std::array::from_fn(|nth| some[nth.min(some.len() - 1)].1);
+            let keys = norm.keys::<WALKS>(query.row, others);
+            some.iter_mut().zip(keys).for_each(|((key, _), measured)| **key = measured);
+        }
     }
 
     /// Adds up the keys to all the vertices, a column at a time, and returns the `k` nearest or more.
@@ -103,21 +126,13 @@ impl<'a> Measurer<'a> {
         excluded: &[u32],
         term: impl Fn(f64) -> f64,
     ) -> Vec<Neighbor> {
-        let sums: [Cow<[f64]>; LANES] = std::array::from_fn(|lane| {
+        let mut keys = vec![0.0; self.index.ranks.len()];
+        for (lane, to_zeros) in self.index.sums_to_zeros.iter().enumerate() {
             let own = Vec::from_iter(row.entries().filter(|own| own.0 as usize % LANES == lane));
             let sums = || self.partial_sums(lane, &own, &term);
-            if own.is_empty() {
-                self.index.sums_to_zeros[lane].get_or_init(sums).into()
-            } else {
-                sums().into()
-            }
-        });
-        let len = self.index.ranks.len();
-        let sums = sums.each_ref().map(|sums| &sums[..len]);
-        let mut keys = vec![0.0; len];
-        vectorized!(_ => for (at, key) in keys[..len].iter_mut().enumerate() {
-            *key = sums.iter().fold(0.0, |key, sums| key + sums[at]);
-        });
+            let sums = if own.is_empty() { to_zeros.get_or_init(sums) } else { &sums() };
+            vectorized!(_ => keys.iter_mut().zip(sums).for_each(|(key, sum)| *key += sum));
+        }
         excluded.iter().for_each(|&vertex| keys[vertex as usize] = f64::INFINITY);
         // The first few vertices rule out most of the others, and win any tie with them.
         let mut first = keys[..keys.len().min(32 * k)].to_vec();

@@ -9,15 +9,18 @@ mod batch;
 mod bounds;
 mod measure;
 mod postings;
+mod score;
 mod screen;
+mod shortlist;
 
 use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
-use self::batch::{BATCH, Batch};
-use self::measure::Measurer;
+use self::batch::Batch;
+use self::measure::{Measurer, Query};
 use self::postings::Postings;
+use self::score::BATCH;
 use self::screen::Screen;
 use super::neighbor::{Neighbor, Sink};
 use super::outsiders::Components;
@@ -86,27 +89,32 @@ impl<'a> InvertedIndex<'a> {
         let is_own = queries.is_none();
         let keeps = is_own && len * k <= MAX_KEPT && self.rows.matrix.non_zeros() > len * LONG_ROW;
         let kept = vec![OnceLock::new(); if keeps { len } else { 0 }];
+        // A vertex finds itself too.
+        let wanted = k + usize::from(is_own);
+        let mut shortlists = if is_own { batch::screen_pairs(self, wanted, run)? } else { vec![] };
+        let rows_per_step = if shortlists.is_empty() { 1 } else { 2 };
         // Rows of high rank tend to be long, so they go first.
-        (0..len).step_by(BATCH).rev().par_bridge().try_for_each_init(
-            || (Batch::default(), Screen::default(), Measurer::new(self, &kept)),
-            |(batch, screen, measurer), first| {
+        let batches = (0..len).step_by(BATCH).rev().map(|first| (first, shortlists.pop()));
+        let lists = || vec![Vec::new(); BATCH];
+        batches.par_bridge().try_for_each_init(
+            || (Batch::default(), Screen::default(), Measurer::new(self, &kept), lists()),
+            |(batch, screen, measurer, lists), (first, shortlist)| {
                 let rows = Vec::from_iter((first..len.min(first + BATCH)).map(row));
-                // A vertex finds itself too.
-                batch.screen(self, &rows, k + usize::from(is_own));
-                let mut found = Vec::new();
-                for (number, &row) in (first..).zip(&rows) {
+                if let Some(shortlist) = shortlist.or_else(|| batch.screen(self, &rows, wanted)) {
+                    shortlist.deal(&rows, lists);
+                }
+                for ((number, &row), found) in (first..).zip(&rows).zip(lists) {
                     let itself = is_own.then_some(number as u32);
-                    found.clear();
-                    found.extend(batch.candidates(number - first, row));
                     found.retain(|candidate| Some(candidate.vertex) != itself);
                     if found.is_empty() {
-                        screen.find(self, row, k, itself.as_slice(), &mut found);
+                        screen.find(self, row, k, itself.as_slice(), found);
                     }
-                    measurer.confirm((number, row), k, itself.as_slice(), &mut found);
-                    sink(number, &found);
+                    measurer.confirm(Query { row, itself }, k, itself.as_slice(), found);
+                    sink(number, found);
+                    found.clear();
                     run.check()?;
                 }
-                run.advance(rows.len());
+                run.advance(rows.len().div_ceil(rows_per_step));
                 Ok(())
             },
         )
@@ -129,7 +137,7 @@ impl<'a> InvertedIndex<'a> {
             let insiders = &by_label[start(label(seeker))..start(label(seeker) + 1)];
             let (row, mut found) = (self.vertices[seeker as usize], Vec::new());
             screen.find(self, row, 1, insiders, &mut found);
-            measurer.confirm((seeker as usize, row), 1, insiders, &mut found);
+            measurer.confirm(Query { row, itself: Some(seeker) }, 1, insiders, &mut found);
             components.tighten(label(seeker), found[0].key);
             run.check().map(|()| found[0])
         });

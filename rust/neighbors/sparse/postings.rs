@@ -5,7 +5,7 @@ use std::ops::Range;
 use bytemuck::Zeroable;
 use rayon::prelude::*;
 
-use super::batch::rounded;
+use super::score::rounded;
 use crate::Result;
 use crate::points::{SparseMatrix, SparseRow};
 use crate::runtime::{Run, memory};
