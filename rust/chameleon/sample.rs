@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::density::{Density, vertices};
 use super::params::Params;
 use crate::distance::Objects;
-use crate::neighbors::{NeighborLists, vertex_of_rank};
+use crate::neighbors::NeighborLists;
 use crate::points::Distinct;
 use crate::runtime::tasks::gather;
 
@@ -35,7 +35,7 @@ impl<'a> Sample<'a> {
             }
         }
         let density = Density::new(&lists, rows, objects.has_squared_distances(), &params.tuning);
-        let vertex_of_row = gather(&vertex_of_rank(lists.ranks()), &distinct.ranks());
+        let vertex_of_row = lists.vertex_of_row(&distinct);
         Self { objects, distinct, lists, density, vertex_of_row }
     }
 

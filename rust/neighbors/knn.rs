@@ -3,12 +3,12 @@
 use super::descent::Navigator;
 use super::neighbor::Sink;
 use super::output::Output;
-use super::{Index, Neighbor, NeighborLists, Search, lists, vertex_of_rank};
+use super::{Index, Neighbor, NeighborLists, Search, lists};
 use crate::Result;
 use crate::distance::{Objects, Points, Space};
 use crate::error::{ensure, require_count};
 use crate::points::{Coordinates, Distinct};
-use crate::runtime::{Run, memory, tasks};
+use crate::runtime::{Run, memory};
 
 /// The `k` nearest rows to each query, nearest first. Ties go by the rows' values, and copies by number.
 #[derive(Debug, Clone, PartialEq)]
@@ -88,10 +88,9 @@ pub fn knn(objects: &Objects, k: usize, search: Search, run: &Run) -> Result<Nei
         (exact, is_needed.then(|| lists::all(objects, k, search, run)).transpose()?)
     };
     neighbors.exact = exact;
-    neighbors.among_distinct = lists.filter(|lists| lists.k() > 0).map(|lists| AmongDistinct {
-        vertices: tasks::gather(&vertex_of_rank(lists.ranks()), &objects.distinct().ranks()),
-        lists,
-    });
+    neighbors.among_distinct = lists
+        .filter(|lists| lists.k() > 0)
+        .map(|lists| AmongDistinct { vertices: lists.vertex_of_row(objects.distinct()), lists });
 
     if let Space::Graph(_) = objects.space {
         let short = neighbors.indices.chunks(k).position(|listed| listed[k - 1] < 0);

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::neighbor::Sink;
+use super::neighbor::{Sink, vertex_of_rank};
 use super::{Index, Search, crowding};
 use crate::Result;
 use crate::distance::{Objects, Space};
@@ -93,6 +93,11 @@ impl NeighborLists {
         &self.ranks
     }
 
+    /// The vertex of each row, where these are the lists of the `distinct` rows.
+    pub(crate) fn vertex_of_row(&self, distinct: &Distinct) -> Vec<u32> {
+        tasks::gather(&vertex_of_rank(&self.ranks), &distinct.ranks())
+    }
+
     /// Whether no neighbour can have been missed.
     pub fn is_exact(&self) -> bool {
         self.exact
@@ -113,7 +118,7 @@ impl NeighborLists {
     /// Warns that a vertex's list will be read.
     #[inline(always)]
     pub(crate) fn prefetch(&self, vertex: usize) {
-        memory::prefetch(&self.vertices[vertex * self.k..][..self.k]);
+        memory::prefetch(self.targets(vertex));
         memory::prefetch(&self.distances[vertex * self.k..][..self.k]);
     }
 

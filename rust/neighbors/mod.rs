@@ -23,7 +23,7 @@ pub use index::Search;
 pub use knn::{Neighbors, Searcher, knn};
 pub(crate) use lists::{NeighborLists, all};
 pub(crate) use neighbor::Neighbor;
-pub(crate) use neighbor::vertex_of_rank;
+use neighbor::vertex_of_rank;
 pub(crate) use outsiders::Components;
 pub(crate) use tracker::{Fate, Tracker};
 #[cfg(feature = "python")]
