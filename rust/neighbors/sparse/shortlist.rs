@@ -40,7 +40,7 @@ impl Shortlist {
                 limits.0[lane] = -1;
             }
         }
-        Self { k, passed: Vec::with_capacity(3 * k * BATCH + OFFER), limits, margins }
+        Self { k, passed: Vec::with_capacity(2 * k * BATCH + OFFER), limits, margins }
     }
 
     /// Takes note that `k` vertices have no higher a score than `kth`.
@@ -100,7 +100,7 @@ impl Shortlist {
         }
         if self.passed.spare_capacity_mut().len() < OFFER {
             self.tighten();
-            self.passed.reserve_exact(self.k * BATCH + OFFER);
+            self.passed.reserve_exact(self.k * BATCH / 2 + OFFER);
         }
     }
 
