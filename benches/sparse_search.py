@@ -44,7 +44,7 @@ def search_times(X: Any) -> tuple[float, float, float]:
         lambda: every.fit(X).kneighbors(queries),
         lambda: sp_matmul_topn(queries, X.T.tocsr(), K + 1, sort=True, n_threads=os.cpu_count()),
     ]
-    ours, *scikit_learn, topn = best_in_turns(calls, turns=3 if queries is X else 1)
+    ours, *scikit_learn, topn = best_in_turns(calls, turns=7 if queries is X else 1)
     scale = X.shape[0] / queries.shape[0]
     return ours, scale * min(scikit_learn), scale * topn
 
