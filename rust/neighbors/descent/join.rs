@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::lists::{Entry, LINE, Line, Lists, insert};
 use super::sketch::{Sketch, Wide};
 use crate::Result;
-use crate::runtime::simd::vectorized;
+use crate::runtime::simd::{ones, vectorized};
 use crate::runtime::{Run, memory};
 
 /// The most members of a circle, as vectors and in all.
@@ -217,10 +217,8 @@ impl<'a> LocalJoin<'a> {
                 }
             }
             let strangers = unlike.simd_gt(1) & keys.simd_le(list[list.len() - 1].key());
-            let mut lanes = strangers.to_bitmask() & ((1 << (others - 16 * v).min(16)) - 1);
-            while lanes != 0 {
-                let lane = lanes.trailing_zeros() as usize % 16;
-                lanes &= lanes - 1;
+            let lanes = strangers.to_bitmask() & ((1 << (others - 16 * v).min(16)) - 1);
+            for lane in ones(lanes).map(|lane| lane % 16) {
                 offers.push((vertex, Entry::new(keys[lane], self.members[v][lane])));
             }
         }

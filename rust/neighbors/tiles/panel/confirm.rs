@@ -6,6 +6,7 @@ use super::thin::ThinRow;
 use super::{Candidate, Pairing, Panel};
 use crate::distance::kernel::{Squares, pair_key};
 use crate::neighbors::tiles::rounding::WIDTH;
+use crate::runtime::simd::ones;
 
 impl Panel<'_> {
     /// Notes the pairs of one candidate and the queries of a group whose bit is set in `lanes`.
@@ -23,9 +24,7 @@ impl Panel<'_> {
         if pairing == Pairing::Mutual {
             self.goal.prefetch(candidate);
         }
-        while lanes != 0 {
-            let query = group * WIDTH + lanes.trailing_zeros() as usize;
-            lanes &= lanes - 1;
+        for query in ones(lanes.into()).map(|lane| group * WIDTH + lane) {
             let Some(&rank) = self.members.get(query) else { break };
             self.goal.prefetch(rank);
             self.passed.push([query as u32, candidate]);

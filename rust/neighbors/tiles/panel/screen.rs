@@ -6,6 +6,7 @@ use fearless_simd::{f32x16, i16x32, i32x16, mask32x16, prelude::*, u16x32, u32x1
 
 use super::{BATCH, Candidate, Pairing, Panel, QueryGroup};
 use crate::neighbors::tiles::rounding::{Rounder, WIDTH};
+use crate::runtime::simd::ones;
 
 /// Pairs that pass wait until there are this many, while their lists are fetched.
 const WAITING: usize = 32;
@@ -155,11 +156,8 @@ impl Panel<'_> {
                 fails[place * GROUPS + g] = at_least.simd_gt(limits).to_bitmask() as u16;
             }
         }
-        let mut any_pass = u16x32::load_array(simd, fails).simd_ne(u16::MAX).to_bitmask();
-        any_pass &= (1 << (len * GROUPS)) - 1;
-        while any_pass != 0 {
-            let index = any_pass.trailing_zeros() as usize;
-            any_pass &= any_pass - 1;
+        let any_pass = u16x32::load_array(simd, fails).simd_ne(u16::MAX).to_bitmask();
+        for index in ones(any_pass & ((1 << (len * GROUPS)) - 1)) {
             self.pass(simd, index / GROUPS, first + index % GROUPS, !fails[index], pairing);
         }
     }
