@@ -24,6 +24,7 @@ __version__: str
 MAX_ROWS: int
 MAX_WEIGHT: float
 NOISE_SCORE: float
+STRATUM_RECALL: float
 METRICS: list[str]
 # Those that take no sparse rows.
 DENSE_METRICS: list[str]

@@ -27,4 +27,4 @@ use neighbor::vertex_of_rank;
 pub(crate) use outsiders::Components;
 pub(crate) use tracker::{Fate, Tracker};
 #[cfg(feature = "python")]
-pub(crate) use {descent::RECALL, descent::least_mean, output::Output};
+pub(crate) use {descent::RECALL, descent::STRATUM_RECALL, descent::least_mean, output::Output};

@@ -40,6 +40,7 @@ mod _core {
         module.add("MAX_ROWS", crate::points::MAX_ROWS)?;
         module.add("MAX_WEIGHT", crate::points::Weights::MAX)?;
         module.add("NOISE_SCORE", crate::chameleon::NOISE_SCORE)?;
+        module.add("STRATUM_RECALL", crate::neighbors::STRATUM_RECALL)?;
         module.add("METRICS", Metric::NAMED.map(|(name, _)| name))?;
         let dense = Metric::NAMED.iter().filter(|(_, metric)| SparseNorm::of(*metric).is_none());
         module.add("DENSE_METRICS", Vec::from_iter(dense.map(|(name, _)| name)))

@@ -13,7 +13,7 @@ import numpy as np
 from graftwood import _core
 from graftwood._control import Callback
 from graftwood._dask import audit
-from graftwood._dask.cells import MAX_OVERLAP, Cells, divide, sample
+from graftwood._dask.cells import MAX_OVERLAP, Cells, divide, sample, sizes_of
 from graftwood._dask.exact import count_visitors, search_and_visit, search_some
 from graftwood._dask.jobs import Job, call, compute, persist
 from graftwood._dask.lists import Block, Lists, Question, nearest, no_neighbors, only, search
@@ -35,7 +35,7 @@ def search_in_rounds(
     """Lists of high recall, and whether they are exact, as they are where that is cheaper."""
     askers = persist(sample(blocks, _SAMPLE_ROWS, seed=0))
     truth = search_some(askers, blocks, question)
-    sizes = compute(call(len, block.item(0)) for block in blocks)
+    sizes = sizes_of(blocks)
     visits = count_visitors(askers, truth, cells).sum() / np.clip(sum(sizes), 1, _SAMPLE_ROWS)
     is_small = call(search, blocks[sizes.index(max(sizes))], question).item(1)
     if visits <= _CHEAP_VISITS_TO_LARGE_CELLS or (

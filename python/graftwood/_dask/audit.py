@@ -12,6 +12,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from graftwood import _core
 from graftwood._dask.cells import Cells, as_lengths, draw
 from graftwood._dask.exact import search_some
 from graftwood._dask.jobs import Job, call, compute, persist
@@ -21,7 +22,6 @@ from graftwood._types import AnyArray, Doubles, Integers
 # The first stratum has this many rows for each kind of doubt, and all of them are searched.
 _MOST_DOUBTFUL = 150
 _STRATUM_SAMPLE = 50
-_STRATUM_RECALL = 0.87
 _COMPARED_NEIGHBORS = 10
 # Up to this many rows, a task for each pair of cells costs more than its bounds can save.
 _FEW_ROWS = 4000
@@ -57,7 +57,7 @@ def untrusted(
     askers = _at(blocks, drawn)
     truth = search_some(askers, blocks, question)
     sampled = np.concatenate([some[places] for some, places in zip(strata, drawn, strict=True)])
-    fails = np.bincount(sampled, recalls(blocks, lists, askers, truth) - _STRATUM_RECALL) < 0
+    fails = np.bincount(sampled, recalls(blocks, lists, askers, truth) - _core.STRATUM_RECALL) < 0
     failed = [np.flatnonzero(fails[some]) for some in strata]
     return _merged(lists, drawn, truth), [*map(np.setdiff1d, failed, drawn)]
 

@@ -101,10 +101,13 @@ def as_lengths(distances: Doubles, metric: str) -> Doubles:
     return np.sqrt(2 * distances) if metric == "cosine" else distances
 
 
+def sizes_of(blocks: Sequence[Job[Block]]) -> list[int]:
+    return compute(call(_n_rows, block) for block in blocks)
+
+
 def sample(blocks: Sequence[Job[Block]], size: int, seed: int) -> list[Job[Block]]:
     """From each block, its share of up to `size` rows, each as likely as any other."""
-    sizes = compute(call(_n_rows, block) for block in blocks)
-    places = draw(sizes, size, np.random.default_rng(seed))
+    places = draw(sizes_of(blocks), size, np.random.default_rng(seed))
     return [call(only, *pair) for pair in zip(blocks, places, strict=True)]
 
 

@@ -43,7 +43,7 @@ const AUDITED: usize = 32;
 const FEW_LISTS: usize = 4 * STRATA * AUDITED;
 
 /// A stratum is trusted if its sample has this recall.
-const STRATUM_RECALL: f64 = 0.87;
+pub const STRATUM_RECALL: f64 = 0.87;
 
 /// Whether rounding could have chosen the far half of a row's full `list`.
 pub fn is_within_noise(sketch: &Sketch, own: Scale, list: &[Entry]) -> bool {

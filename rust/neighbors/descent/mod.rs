@@ -29,6 +29,8 @@ use rayon::prelude::*;
 use self::budget::Budget;
 use self::circles::{Circles, Links};
 use self::doubts::RecallJudge;
+#[cfg(feature = "python")]
+pub use self::doubts::STRATUM_RECALL;
 use self::join::{Circle, join_all};
 use self::lists::Lists;
 pub use self::navigator::Navigator;
